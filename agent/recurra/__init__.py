@@ -1,0 +1,1 @@
+"""Recurra classifies live sensor streams, and recalls its models when conditions come back."""

@@ -1,0 +1,1 @@
+"""Tools that run on a workstation: benchmarks and reports."""

@@ -1,0 +1,32 @@
+"""Compiles every Cython module of the agent. The package's metadata is in pyproject.toml."""
+
+import os
+from pathlib import Path
+
+from Cython.Build import cythonize
+from setuptools import Extension, setup
+
+SOURCE = Path("agent")
+
+# No -march: a wheel must run on any CPU of its family. No fused multiply-add: every CPU must round alike.
+COMPILER_FLAGS = ["-O3", "-g0", "-fno-math-errno", "-fno-trapping-math", "-ffp-contract=off", "-fno-wrapv"]
+
+DIRECTIVES = {
+    "language_level": 3,
+    "auto_pickle": False,
+    "binding": False,
+    "boundscheck": False,
+    "cdivision": True,
+    "initializedcheck": False,
+    "wraparound": False,
+}
+
+extensions = [
+    Extension(".".join(path.relative_to(SOURCE).with_suffix("").parts), [str(path)], extra_compile_args=COMPILER_FLAGS)
+    for path in sorted(SOURCE.rglob("*.pyx"))
+]
+
+setup(
+    ext_modules=cythonize(extensions, build_dir="build", include_path=[str(SOURCE)], compiler_directives=DIRECTIVES),
+    options={"build_ext": {"parallel": os.cpu_count()}},
+)
