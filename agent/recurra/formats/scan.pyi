@@ -1,0 +1,6 @@
+from collections.abc import Callable
+
+def scan_flat_object(line: bytes) -> dict[str, object] | None: ...
+def scan_cells(
+    cells: list[str], columns: list[tuple[str, int, Callable[[str], object]] | None], sentinels: frozenset[float]
+) -> dict[str, object]: ...
