@@ -8,11 +8,11 @@ from typing import NamedTuple
 SECONDS_A_DAY = 86_400
 FIRST_EPOCH = 1e8  # 1973. A smaller number is a logger's own stopwatch.
 LAST_EPOCH = 1e11  # The year 5138. A larger number counts milli-, micro- or nanoseconds.
-MONTHS = ["january", "february", "march", "april", "may", "june", "july", "august", "september", "october", "november", "december"]
+MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 
 _DATE = re.compile(
     r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? +)?"
-    r"(\d{4}|\d\d?|[a-z]{3,9})([-/. ]) ?(\d\d?|[a-z]{3,9})(?:\2|, ?| ) ?(\d{4}|\d\d?)(?!\d)\.?"
+    r"(\d{4}|\d\d?|[a-z]{3,9})([-/. ]) ?(\d\d?|[a-z]{3,9})(?:\2|, ?| ) ?(\d{4}|\d\d?)(?![\d:])\.?"
 )
 _CLOCK = re.compile(
     r"(?P<hour>\d\d?)(?P<mark>[:.-])(?P<minute>[0-5]\d)(?:(?P=mark)(?P<second>[0-6]\d(?:[.,]\d+)?))?"
@@ -61,6 +61,13 @@ def is_written_time(text: str) -> bool:
     return True
 
 
+def are_times_of_day(texts: list[str]) -> bool:
+    """Whether a column holds times with no date. Alone, 10.03.04 is a date; beside 18.00.00 it is a time."""
+    if not all(_CLOCK.fullmatch(text.lower()) and re.search(r":|\.\d\d\.\d\d(?!\d)", text) for text in texts):
+        return False
+    return any(":" in text or not is_written_time(text) for text in texts)
+
+
 def shows_day_first(text: str) -> bool | None:
     """What a date proves about its file: True for 31/01/25, False for 01/31/25, None for 03/04/25 or any other form."""
     date = _DATE.match(text.strip())
@@ -91,7 +98,7 @@ def _from_text(text: str, day_first: bool | None) -> Moment:
         written = datetime.fromisoformat(text)
     except ValueError:
         text = text.lower()
-        if _CLOCK.fullmatch(text) and (":" in text or not re.search(r"-|\.\d{4}", text)):
+        if ":" in text and _CLOCK.fullmatch(text):
             return _from_number((_at_clock(datetime.min, text).replace(tzinfo=None) - datetime.min).total_seconds())
         written = _from_date(text, day_first)
     return Moment(written.timestamp(), written.hour + written.minute / 60 + written.second / 3600, written.weekday())
@@ -112,6 +119,8 @@ def _from_date(text: str, day_first: bool | None) -> datetime:
             day_first = True if mark == "." else shows_day_first(text)  # Nobody writes month.day.year.
             in_doubt = day_first is None and int(first) != int(second)
         year, month, day = (third, second, first) if day_first else (third, first, second)
+    if len(year) == 1:
+        raise ValueError
     century = 0 if len(year) == 4 else 2000 if int(year) < 69 else 1900
     midnight = datetime(century + int(year), _month_number(month), int(day))
     clock = text[date.end() :].lstrip(" ,t_")
@@ -124,7 +133,7 @@ def _from_date(text: str, day_first: bool | None) -> datetime:
 
 
 def _month_number(month: str) -> int:
-    return int(month) if month.isdigit() else [name.startswith(month) for name in MONTHS].index(True) + 1
+    return int(month) if month.isdigit() else MONTHS.index(month[:3]) + 1
 
 
 def _at_clock(midnight: datetime, text: str) -> datetime:

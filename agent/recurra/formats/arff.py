@@ -1,0 +1,97 @@
+"""ARFF, the format of Weka and MOA, with dense and sparse rows."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from recurra.formats.source import ENCODING_HINT, FileError, Line, Reject, is_undecoded
+
+_QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
+_ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(\S.*)", re.IGNORECASE)
+_CELL = re.compile(rf"\s*+((?:\d+\s+)?(?:{_QUOTED})|[^,%]*+)\s*+(,|%|$)")
+
+
+def is_arff(sample: list[Line]) -> bool:
+    first = next((text for _, text in sample if not text.lstrip().startswith("%")), "")
+    return first.lstrip().lower().startswith(("@relation", "@attribute"))
+
+
+class ArffTable:
+    """Reads `lines` up to and including @data."""
+
+    separator = ","
+
+    def __init__(self, lines: Iterator[Line]) -> None:
+        self.names: list[str] = []
+        self._zeros: list[str] = []  # What a sparse row means by leaving a cell out.
+        for number, text in lines:
+            text = text.strip()
+            if text.lower().startswith("@data") and self.names:
+                return
+            if not text.lower().startswith("@attribute"):
+                continue
+            if is_undecoded(text):
+                raise FileError(f"line {number} is not readable text: {ENCODING_HINT}")
+            attribute = _ATTRIBUTE.match(text)
+            if not attribute or attribute[2].lower().startswith("relational"):
+                raise FileError(f"line {number}: an attribute needs a name and a numeric, nominal, string or date type")
+            name, kind = attribute.groups()
+            self.names.append(_unquote(name).strip())
+            if kind.startswith("{"):
+                self._zeros.append(_unquote(_split(kind[1:].rpartition("}")[0])[0]))
+            else:
+                self._zeros.append("" if kind.lower().startswith(("string", "date")) else "0")
+        raise FileError("the ARFF file needs @attribute lines and then a @data line")
+
+    def rows(self, lines: Iterable[Line], reject: Reject) -> Iterator[tuple[int, list[str]]]:
+        for number, text in lines:
+            text = text.strip()
+            if text.startswith("%"):
+                continue
+            try:
+                cells = self._cells(text)
+            except ValueError as error:
+                reject(number, str(error))
+            else:
+                yield number, cells
+
+    def _cells(self, text: str) -> list[str]:
+        if is_undecoded(text):
+            raise ValueError(f"the line is not readable text: {ENCODING_HINT}")
+        if text.endswith("}"):
+            text = re.sub(r",\s*\{[\d.]+\}$", "", text)  # A row's weight.
+        if text.startswith("{"):
+            return self._sparse_cells(text)
+        plain = not ("'" in text or '"' in text or "%" in text)
+        cells = text.split(",") if plain else [_unquote(cell) for cell in _split(text)]
+        if len(cells) == len(self.names) + 1 and not cells[-1]:  # MOA ends each row with a comma.
+            cells.pop()
+        if len(cells) != len(self.names):
+            raise ValueError(f"the line has {len(cells)} cells, but the header has {len(self.names)}")
+        return cells
+
+    def _sparse_cells(self, text: str) -> list[str]:
+        inside, brace, _ = text[1:].rpartition("}")
+        if not brace:
+            raise ValueError("the sparse row is cut off")
+        cells = self._zeros.copy()
+        for pair in filter(None, _split(inside)):
+            index, *value = pair.split(maxsplit=1)
+            if not (value and index.isdecimal() and int(index) < len(cells)):
+                raise ValueError(f"{pair[:40]!r} is not an attribute's index and a value")
+            cells[int(index)] = _unquote(value[0])
+        return cells
+
+
+def _split(text: str) -> list[str]:
+    cells = []
+    for cell in _CELL.finditer(text):
+        cells.append(cell[1].strip())
+        if cell[2] != ",":
+            break
+    return cells
+
+
+def _unquote(cell: str) -> str:
+    if len(cell) < 2 or cell[0] not in "'\"" or cell[-1] != cell[0]:
+        return cell
+    return re.sub(r"\\(.)", lambda escape: {"n": "\n", "r": "\r", "t": "\t"}.get(escape[1], escape[1]), cell[1:-1])
