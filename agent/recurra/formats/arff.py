@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from recurra.formats.source import ENCODING_HINT, FileError, Line, Reject, is_undecoded
+from recurra.formats.source import ENCODING_HINT, UNREADABLE, FileError, Line, Reject, is_undecoded
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(\S.*)", re.IGNORECASE)
@@ -56,7 +56,7 @@ class ArffTable:
 
     def _cells(self, text: str) -> list[str]:
         if is_undecoded(text):
-            raise ValueError(f"the line is not readable text: {ENCODING_HINT}")
+            raise ValueError(UNREADABLE)
         if text.endswith("}"):
             text = re.sub(r",\s*\{[\d.]+\}$", "", text)  # A row's weight.
         if text.startswith("{"):
@@ -66,7 +66,7 @@ class ArffTable:
         if len(cells) == len(self.names) + 1 and not cells[-1]:  # MOA ends each row with a comma.
             cells.pop()
         if len(cells) != len(self.names):
-            raise ValueError(f"the line has {len(cells)} cells, but the header has {len(self.names)}")
+            raise ValueError(f"the header has {len(self.names)} attributes, but the line has {len(cells)}")
         return cells
 
     def _sparse_cells(self, text: str) -> list[str]:

@@ -4,17 +4,24 @@ import csv
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import dropwhile
-from statistics import median_high
+from unicodedata import normalize
 
 from recurra.formats.lines import MAX_LINE_BYTES
 from recurra.formats.names import fold
-from recurra.formats.numbers import parse_number
-from recurra.formats.source import ENCODING_HINT, FileError, Line, Reject, is_undecoded
+from recurra.formats.numbers import MISSING_WORDS, parse_number
+from recurra.formats.source import ENCODING_HINT, UNREADABLE, FileError, Line, Reject, is_undecoded
 from recurra.formats.times import is_written_time
 
 SEPARATORS = "\t;,|"  # The earlier wins a tie.
 LAYOUT_LINES = 200
+TYPICAL_ROWS = 9
 MAX_LINES_A_ROW = 100
+TOTALS = frozenset(
+    spell(word) + end
+    for word in ("total", "totals", "sum", "average", "mean")
+    for spell in (str.lower, str.title, str.upper)
+    for end in ("", " ", ":")
+)
 Cells = tuple[int, list[str]]
 
 
@@ -23,45 +30,55 @@ class DelimitedTable:
 
     def __init__(self, sample: list[Line], wanted: Sequence[str]) -> None:
         csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_LINE_BYTES))
-        self.separator = max(SEPARATORS, key=lambda separator: _fit(sample[:LAYOUT_LINES], separator))
-        if not _fit(sample[:LAYOUT_LINES], self.separator):
-            self.separator = ","
+        fits = {separator: _fit(sample[:LAYOUT_LINES], separator) for separator in SEPARATORS}
+        self.separator = max(fits, key=fits.__getitem__) if any(fits.values()) else ","
         rows = _filled_rows(sample, self.separator)
         self._header_line, self._header = _find_header(rows[:LAYOUT_LINES], {fold(name) for name in wanted})
         if is_undecoded("".join(self._header)):
             raise FileError(f"the header, on line {self._header_line}, is not readable text: {ENCODING_HINT}")
-        self.names = [name.strip() for name in self._header]
+        below = [row for row in rows if row[0] > self._header_line and not _is_comment(row[1])]
+        data = [cells for _, cells in below]
+        width = max(_extent(self._header), _median(map(_extent, data)))
+        self.names = [name.strip() for name in self._header[:width]]
         self.names[0] = self.names[0].removeprefix("# ")  # As NumPy writes a header.
-        widths = [_extent(cells) for number, cells in rows if number > self._header_line]
-        del self.names[max(_extent(self._header), median_high(widths or [0])) :]
-        if len(self.names) == 1 and all(
-            len(cells[0].split()) > 1 and _is_value(cells[0].split()[0]) for _, cells in rows[1:] or rows
-        ):
+        if len(self.names) == 1 and data and all(_is_spaced_numbers(cells[0]) for cells in data):
             raise FileError("the columns must be separated by commas, semicolons or tabs, not by spaces")
+        self._value_columns = _value_columns(data[1:TYPICAL_ROWS])
+        self.units_line = below[0][0] if below and self._is_units_row(data[0]) else None
         # One short row is a cut-off line. Many are a writer's way of leaving out empty cells at the end.
-        short = sum(
-            len(cells) < len(self.names)
-            for number, cells in rows
-            if number > self._header_line and not _is_comment(cells)
-        )
-        self._omits_empty_cells = short >= max(3, 0.2 * len(widths))
+        self._omits_empty_cells = sum(len(cells) < len(self.names) for cells in data) >= max(3, 0.2 * len(data))
 
     def rows(self, lines: Iterable[Line], reject: Reject) -> Iterator[Cells]:
-        width, header = len(self.names), self._header
-        below_header = dropwhile(lambda line: line[0] < self._header_line, lines)
-        for number, cells in _split(below_header, self.separator, reject):
-            first = cells[0]
-            if len(cells) == width and first > "#\U0010ffff" and first != header[0]:  # No blank, space or comment.
+        """Yields rows with one cell for each of `names`."""
+        width, header, start = len(self.names), self._header, self.units_line or self._header_line
+        totals = TOTALS if 0 in self._value_columns else frozenset()
+        suspect_first_cells = totals | {header[0]}
+        for number, cells in _split(dropwhile(lambda line: line[0] < self._header_line, lines), self.separator, reject):
+            # "$" sorts just after a blank, a space and the "#" of a comment.
+            if len(cells) == width and cells[0] >= "$" and cells[0] not in suspect_first_cells and number > start:
                 yield number, cells
-            elif cells == header or not _extent(cells) or (_is_comment(cells) and not self._could_be_row(cells)):
+            elif number <= start or cells == header or not _extent(cells) or self._is_comment_line(cells):
                 continue
+            elif cells[0] in totals:
+                reject(number, "the line is a summary, not a reading")
             elif _extent(cells) > width or (len(cells) < width and not self._omits_empty_cells):
-                reject(number, f"the line has {len(cells)} cells, but the header has {width}")
+                reject(number, f"the header has {width} columns, but the line has {len(cells)}")
             else:
                 yield number, (cells + [""] * (width - len(cells)))[:width]
 
-    def _could_be_row(self, cells: list[str]) -> bool:
-        return len(cells) >= len(self.names) and not cells[0].startswith("# ") and _extent(cells) > 1
+    def _is_comment_line(self, cells: list[str]) -> bool:
+        """A row may begin with #N/A, or with a category such as #3."""
+        return _is_comment(cells) and (len(cells) < len(self.names) or cells[0].startswith("# ") or _extent(cells) == 1)
+
+    def _is_units_row(self, cells: list[str]) -> bool:
+        """Words where the later rows have numbers, as opposed to a first row whose readings are missing."""
+        filled = {index: cell.strip() for index, cell in enumerate(cells) if cell.strip()}
+        if any(map(_is_value, filled.values())):
+            return False
+        words = [cell for index, cell in filled.items() if index in self._value_columns]
+        if len(words) == len(filled) and all(word == "-" or word.casefold() not in MISSING_WORDS for word in words):
+            return True
+        return len({word.casefold() for word in words} - MISSING_WORDS) >= 2
 
 
 def _split(lines: Iterable[Line], separator: str, reject: Reject) -> Iterator[Cells]:
@@ -70,9 +87,12 @@ def _split(lines: Iterable[Line], separator: str, reject: Reject) -> Iterator[Ce
     ahead: deque[Line] = deque()
     while line := ahead.popleft() if ahead else next(rest, None):
         number, text = line
-        if ("\0" in text or not text.isascii()) and is_undecoded(text):
-            reject(number, f"the line is not readable text: {ENCODING_HINT}")
-        elif '"' not in text:
+        if "\0" in text or not text.isascii():
+            if is_undecoded(text):
+                reject(number, UNREADABLE)
+                continue
+            text = normalize("NFC", text)  # macOS may write an accent apart from its letter.
+        if '"' not in text:
             yield number, text.removesuffix("\n").split(separator)
         elif cells := _split_quoted(text, separator, ahead, rest):
             yield number, cells
@@ -130,10 +150,10 @@ def _find_header(rows: list[Cells], wanted: set[str]) -> Cells:
     """The header is the fullest row above the first row of data."""
     if not rows:
         raise FileError("the file is empty")
-    later = [cells for _, cells in rows[len(rows) // 2 :][:9]]
-    width = median_high(map(len, later))
-    usual_filled = median_high(map(_filled, later))
-    usual_values = median_high(sum(map(_is_value, cells)) for cells in later)
+    later = [cells for _, cells in rows[len(rows) // 2 :][:TYPICAL_ROWS]]
+    width = _median(map(len, later))
+    usual_filled = _median(map(_filled, later))
+    usual_values = _median(sum(map(_is_value, cells)) for cells in later)
     best, best_rank = None, (0, 0, False)
     for number, cells in rows:
         named = len(wanted.intersection(map(fold, cells)))
@@ -150,6 +170,22 @@ def _find_header(rows: list[Cells], wanted: set[str]) -> Cells:
     if best is None:
         raise FileError(f"the file has no header: add a line of column names above line {rows[0][0]}")
     return best
+
+
+def _value_columns(rows: list[list[str]]) -> set[int]:
+    """The positions at which most of these rows have a number or a time."""
+    counts = Counter(index for cells in rows for index, cell in enumerate(cells) if _is_value(cell))
+    return {index for index, count in counts.items() if 2 * count > len(rows)}
+
+
+def _is_spaced_numbers(cell: str) -> bool:
+    return not _is_value(cell) and len(words := cell.split()) > 1 and 2 * sum(map(_is_value, words)) >= len(words)
+
+
+def _median(counts: Iterable[int]) -> int:
+    """The statistics module would cost megabytes to import."""
+    ordered = sorted(counts)
+    return ordered[len(ordered) // 2] if ordered else 0
 
 
 def _is_value(cell: str) -> bool:

@@ -1,6 +1,7 @@
 """Finds the columns that flags name."""
 
 from collections.abc import Sequence
+from unicodedata import normalize
 
 from recurra.formats.source import FileError
 
@@ -8,18 +9,23 @@ MAX_NAMES_LISTED = 60
 
 
 def fold(name: str) -> str:
-    return "".join(name.casefold().split())
+    return "".join(normalize("NFKC", name).casefold().split())
 
 
 def find(name: str, names: Sequence[str]) -> int | None:
     """The position of this name, as spelt or else regardless of spaces and letter case."""
     wanted = fold(name)
-    found = [index for index, other in enumerate(names) if other == name.strip()]
-    found = found or [index for index, other in enumerate(names) if fold(other) == wanted]
-    if len(found) > 1:
-        spellings = " and ".join(repr(names[index]) for index in found[:3])
-        raise FileError(f"{name!r} could mean the columns {spellings}: spell it exactly, or rename one in the file")
-    return found[0] if found else None
+    matches = [index for index, other in enumerate(names) if other == name.strip()]
+    matches = matches or [index for index, other in enumerate(names) if fold(other) == wanted]
+    if len(matches) > 1:
+        spellings = " and ".join(repr(names[index]) for index in matches[:3])
+        raise FileError(f"{name!r} could mean the columns {spellings}: spell it exactly, or rename one of them")
+    return matches[0] if matches else None
+
+
+def found(wanted: Sequence[str], names: Sequence[str]) -> list[str]:
+    """The names, as the file spells them, of those wanted columns that it has."""
+    return [names[index] for name in wanted if (index := find(name, names)) is not None]
 
 
 def not_found(flag: str, name: str, names: Sequence[str]) -> FileError:

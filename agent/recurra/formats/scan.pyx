@@ -172,10 +172,15 @@ def scan_flat_object(bytes line not None):
     return row
 
 
-def scan_cells(list cells not None, list columns not None, frozenset sentinels not None):
-    """Returns a row's features. `columns` has one entry a cell: None to skip it, or (name, decimal mark, read).
+cdef inline bint is_only_unit(const char* start, const char* end, bytes unit):
+    return start == end or (end - start == len(unit) and memcmp(start, <const char*>unit, end - start) == 0)
 
-    A plain number is converted here if the mark (a character code) is not 0. Any other cell goes to read(cell).
+
+def scan_cells(list cells not None, list columns not None, frozenset sentinels not None):
+    """Returns a row's features. `columns` has one entry a cell: None to skip it, or (name, mark, unit, read).
+
+    A plain number, bare or followed by the unit (UTF-8), is converted here, unless the code of the decimal mark is 0.
+    Any other cell goes to read(cell).
     Cells that are empty, sentinels or read as None are left out.
     """
     cdef dict features = {}
@@ -195,10 +200,10 @@ def scan_cells(list cells not None, list columns not None, frozenset sentinels n
             continue
         mark = column[1]
         end = scan_decimal(skip_spaces(start), mark, &number) if mark else NULL
-        if end != NULL and skip_spaces(end) == start + size:
+        if end != NULL and is_only_unit(skip_spaces(end), start + size, column[2]):
             value = to_double(&number, skip_spaces(start), end)
         else:
-            value = column[2](cells[index])
+            value = column[3](cells[index])
         if value is not None and not (has_sentinels and value in sentinels):
             features[column[0]] = value
     return features

@@ -17,6 +17,7 @@ Reject = Callable[[int, str], None]
 SAMPLE_LINES = 1000
 SAMPLE_CHARACTERS = 256 << 10
 ENCODING_HINT = "name the file's encoding with --encoding, such as cp1252 or utf-16"
+UNREADABLE = f"the line is not readable text: {ENCODING_HINT}"
 
 
 class FileError(ValueError):
@@ -59,8 +60,10 @@ class Source:
                     self._reject(number, TOO_LONG)
                     while line and line[-1] != "\n":
                         line = read_line(MAX_LINE_BYTES)
-                elif not line.isspace():
-                    yield number, line.lstrip("\ufeff")  # Joined files have a byte-order mark on later lines too.
+                    continue
+                line = line.lstrip("\ufeff")  # Joined files have a byte-order mark on later lines too.
+                if line and not line.isspace():
+                    yield number, line
         except (EOFError, OSError, zlib.error, UnicodeError) as error:
             cause = "is cut off" if isinstance(error, EOFError) else f"cannot be read further ({error})"
             if number:
@@ -92,6 +95,7 @@ def take_sample(lines: Iterable[Line]) -> tuple[list[Line], Iterator[Line]]:
 
 
 def is_undecoded(line: str) -> bool:
+    """Whether a line has bytes that its encoding does not allow, or the zeros that a power cut leaves in a log."""
     try:
         line.encode()
     except UnicodeEncodeError:

@@ -63,9 +63,10 @@ def is_written_time(text: str) -> bool:
 
 def are_times_of_day(texts: list[str]) -> bool:
     """Whether a column holds times with no date. Alone, 10.03.04 is a date; beside 18.00.00 it is a time."""
-    if not all(_CLOCK.fullmatch(text.lower()) and re.search(r":|\.\d\d\.\d\d(?!\d)", text) for text in texts):
-        return False
-    return any(":" in text or not is_written_time(text) for text in texts)
+    clocks = [
+        text for text in texts if re.match(r"\d\d?(:|\.\d\d\.\d\d(?!\d))", text) and _CLOCK.fullmatch(text.lower())
+    ]
+    return 2 * len(clocks) > len(texts) and any(":" in text or not is_written_time(text) for text in clocks)
 
 
 def shows_day_first(text: str) -> bool | None:
@@ -90,12 +91,14 @@ def _from_number(seconds: float) -> Moment:
 
 
 def _from_text(text: str, day_first: bool | None) -> Moment:
-    if re.fullmatch(r"(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d([0-2]\d[0-5]\d[0-5]\d)?", text):  # 20250131203000
-        text = f"{text[:8]}T{text[8:] or '00'}"
-    elif re.fullmatch(r"[-+]?\d+([.,]\d*)?([eE][-+]?\d+)?", text):
-        return _from_number(float(text.replace(",", ".")))
+    if ":" not in text:
+        if re.fullmatch(r"(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d([0-2]\d[0-5]\d[0-5]\d)?", text):  # 20250131203000
+            text = f"{text[:8]}T{text[8:] or '00'}"
+        elif re.fullmatch(r"[-+]?\d+([.,]\d*)?([eE][-+]?\d+)?", text):
+            return _from_number(float(text.replace(",", ".")))
     try:
-        written = datetime.fromisoformat(text)
+        # Python would take the dots of 18.30.00 for a fraction of a second.
+        written = datetime.fromisoformat(text if text[13:14] not in (".", "-") else "")
     except ValueError:
         text = text.lower()
         if ":" in text and _CLOCK.fullmatch(text):

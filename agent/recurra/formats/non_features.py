@@ -1,0 +1,61 @@
+"""Recognises time, row number and id columns. A name is never enough: a word count may well be called `date`."""
+
+import re
+from itertools import pairwise
+
+from recurra.formats.columns import MANY, Column
+from recurra.formats.times import are_times_of_day, is_written_time
+
+TIME, ROW_NUMBER, IDENTIFIER = "a time", "a row number", "an id"
+
+TIME_WORDS = frozenset(
+    {"time", "timestamp", "date", "datetime", "ts", "epoch", "millis", "micros", "elapsed", "uptime"}
+)
+SHORT_TIME_NAMES = ("t", "ms", "seconds")  # In this letter case: T is a temperature.
+ROW_WORDS = frozenset({"", "row", "index", "idx", "line", "no", "nr", "n", "seq", "sample", "record", "unnamed"})
+ID_WORDS = frozenset({"id", "uuid", "guid"})
+
+
+def why_no_feature(column: Column, cells: list[str]) -> str | None:
+    """`cells` are the column's first cells that are not missing."""
+    if not cells:
+        return None
+    words = re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])|[(\[].*", " ", column.name).lower()) or [""]
+    if column.is_number:
+        values = [value for value in map(column.as_number, cells) if value is not None]
+        are_counts = 2 * values.count(0) > len(values) or set(values) == {0, 1}
+        if are_counts or not values:
+            return None
+        if why := _why_counter(column.name, words, values):
+            return why
+    elif _are_written_times(words, cells):
+        return TIME
+    all_differ = len(cells) > 1 and len(set(cells)) >= 0.9 * len(cells)
+    return IDENTIFIER if column.name.lower() == "id" or (words[-1] in ID_WORDS and all_differ) else None
+
+
+def _are_written_times(words: list[str], cells: list[str]) -> bool:
+    first = cells[:MANY]
+    if 2 * sum(map(is_written_time, first)) > len(first) or are_times_of_day(cells):
+        return True
+    return words[0] in TIME_WORDS and all(
+        re.search(r"\d[-:/. ]\w", cell) for cell in first
+    )  # In a form not known here.
+
+
+def _why_counter(name: str, words: list[str], values: list[float]) -> str | None:
+    steps = [after - before for before, after in pairwise(values)]
+    rises, falls = sum(step > 0 for step in steps), sum(step < 0 for step in steps)
+    one_way = min(rises, falls) <= 0.1 * (rises + falls)  # A logger that restarts steps back now and then.
+    like_epoch = any(1e9 * scale <= min(values) and max(values) < 4e9 * scale for scale in (1, 1e3, 1e6, 1e9))
+    many = len(values) >= MANY
+    if TIME_WORDS.intersection(words) and (like_epoch or (one_way and (rises or falls or len(words) == 1))):
+        return TIME
+    if one_way and rises and ((like_epoch and many) or re.sub(r" ?[(\[].*|_m?s$", "", name) in SHORT_TIME_NAMES):
+        return TIME
+    if not (one_way and rises + falls >= 0.9 * len(steps) > 0 and all(value.is_integer() for value in values)):
+        return None
+    by_ones = max(steps.count(1), steps.count(-1)) >= 0.9 * len(steps)
+    if words[0] in ROW_WORDS:
+        return ROW_NUMBER if many or by_ones else None
+    return ROW_NUMBER if many and by_ones and not min(rises, falls) else None
