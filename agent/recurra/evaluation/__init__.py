@@ -1,0 +1,1 @@
+"""How well the learner does, beside baselines that need no learning."""

@@ -1,0 +1,1 @@
+"""Labels that name their rows by time: spans, sessions, undo and export."""

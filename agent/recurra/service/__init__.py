@@ -1,0 +1,1 @@
+"""The running agent: the pipeline that every row takes, and the loop, state and control socket around it."""

@@ -1,0 +1,248 @@
+"""A model with its state folder: loading, saving, and catching up with what happened after the last save."""
+
+import math
+from collections import deque
+from contextlib import ExitStack, suppress
+from typing import Any, Self
+
+from recurra import Classifier, StateError
+from recurra.labels.desk import LabelDesk
+from recurra.log import explain, say, warn
+from recurra.service.clock import Clock
+from recurra.service.remembering import RememberingPipeline
+from recurra.service.settings import Settings
+from recurra.store.checkpoints import Checkpoints, Parts
+from recurra.store.folder import StateFolder, touch
+from recurra.store.history import DEFAULT_MAX_AGE, DEFAULT_MAX_SIZE, History
+from recurra.store.journal import Journal
+from recurra.store.packing import pack, unpack
+from recurra.store.schedule import DEFAULT_INTERVAL, SaveSchedule
+
+FORMAT = 1
+_FROZEN = "frozen"
+_PARKED = "parked.sqlite"
+
+Saved = dict[str, Any]
+
+
+class Agent:
+    """Holds a state folder from construction to the end of `with`, where it saves."""
+
+    def __init__(
+        self,
+        path: str,
+        settings: Settings,
+        save_interval: float = DEFAULT_INTERVAL,
+        max_age: float = DEFAULT_MAX_AGE,
+        max_size: int = DEFAULT_MAX_SIZE,
+        clock: Clock | None = None,
+    ) -> None:
+        self.clock = clock or Clock()
+        self.started = self.clock.now()
+        self.saved_at: float | None = None  # monotonic
+        self.save_error: str | None = None
+        self.save_on_exit = True
+        self._settings = settings
+        self._schedule = SaveSchedule(save_interval, self.started)
+        self._strategy = "full"
+        self._parked = False
+        self._forgotten: set[int] = set()
+        with ExitStack() as stack:
+            self.folder = StateFolder(path)
+            stack.callback(self.folder.close)
+            self.checkpoints = Checkpoints(self.folder)
+            model, saved = self.checkpoints.load(self._build) or (settings.new_model(), {})
+            self.history = History(self.folder.path, max_age, max_size)
+            stack.callback(self.history.close)
+            self.journal = Journal(self.folder.path)
+            stack.callback(self.journal.close)
+            self.history.continue_after(max(saved.get("history", 0), self.journal.reached()))
+            self.history.set_time(self.started, self.clock.wall())
+            self.pipeline = RememberingPipeline(model, self._settings, self.history)
+            self.pipeline.frozen = self.folder.has(_FROZEN)
+            self.labels = LabelDesk(self)
+            self._saved_marks = self._marks(saved)
+            self._resume(model, saved, 0 if self.pipeline.frozen else math.inf)
+            self.labels.resume_session()
+            if saved:
+                self._settings.report_changes(Settings(**saved["settings"]))
+                if saved["budget"] != model.budget:
+                    say(f"the budget was saved as {saved['budget']:,} bytes, and is now {model.budget:,}")
+            self._resources = stack.pop_all()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with self._resources:
+            self.labels.advance_session()
+            if self.save_on_exit and self._marks(self._facts()) != self._saved_marks:
+                self.save()
+
+    def wake(self) -> None:
+        """Read the clocks. Call it before each batch of input."""
+        if step := self.clock.take_step():
+            warn("clock", f"the clock was set by {step:+,.0f} seconds; recent rows and labels move with it")
+            try:
+                self.history.shift_times(step)
+                self.labels.shift_times(step)
+            except OSError as error:
+                warn("disk", explain(error))
+        self.history.set_time(self.clock.now(), self.clock.wall())
+
+    @property
+    def deadline(self) -> float:
+        return min(self._save_due(), self.history.deadline, self.labels.deadline)
+
+    def tick(self, now: float) -> None:
+        if self.labels.deadline <= now:
+            self.labels.tick()
+        if self.history.deadline <= now:
+            self.history.flush()
+        if self._save_due() <= now:
+            self.try_save()
+
+    def parts(self) -> Parts:
+        """The whole state. What the history holds after it is for `_resume` to repeat."""
+        self.history.flush()
+        pipeline = self.pipeline
+        saved = {**self._facts(), "scores": pipeline.scores.to_saved(), "backlog": pipeline.backlog.to_saved()}
+        return {"model": pipeline.model.to_bytes(), "agent": pack(saved)}
+
+    def save(self) -> None:
+        self._schedule.restart(self.clock.now())
+        try:
+            self.checkpoints.write(self.parts())
+        except OSError as error:
+            self.save_error = f"the model was not saved: {explain(error)}"
+            raise OSError(self.save_error) from None
+        self._saved_marks = self._marks(self._facts())
+        self.saved_at, self.save_error = self.clock.now(), None
+
+    def try_save(self) -> None:
+        """Save if the disk allows. Predicting goes on either way."""
+        try:
+            self.save()
+        except OSError as error:
+            warn("disk", str(error))
+
+    def set_frozen(self, frozen: bool) -> None:
+        if frozen:
+            touch(self.folder.file(_FROZEN))
+        else:
+            self.folder.remove(_FROZEN)
+        self.folder.sync()
+        self.pipeline.frozen = frozen
+        self._learn_what_waited()
+
+    def set_strategy(self, strategy: str, memory_pressure: bool) -> None:
+        changed, self._strategy = strategy != self._strategy, strategy
+        self.pipeline.model.strategy = strategy
+        self.pipeline.postponing = strategy == "survival"
+        if changed and self.pipeline.postponing:
+            self.try_save()
+        if memory_pressure and not self._parked:
+            self._park()
+        elif self._parked and not memory_pressure:
+            self._unpark()
+        self._learn_what_waited()
+
+    def forget_concept(self, id: int) -> None:
+        self.pipeline.model.forget_concept(id)
+        self._forgotten.add(id)
+
+    def rewind(self, parts: Parts) -> None:
+        """Go back to an earlier state, and forward again through the history and the labels that are kept."""
+        concepts, was_parked = self.pipeline.model.concepts(), self._parked
+        paused = self.pipeline.frozen or self.pipeline.postponing
+        model, saved = self._build(parts)
+        parts.clear()
+        for id in self._forgotten & {concept["id"] for concept in model.concepts()}:
+            model.forget_concept(id)
+        self.pipeline.postponing = False
+        self._resume(model, saved, self.labels.learned if paused else math.inf)
+        for concept in concepts:
+            with suppress(ValueError):  # a concept that only the undone label made
+                model.pin_concept(concept["id"], concept["pinned"])
+                if concept["name"]:
+                    model.name_concept(concept["id"], concept["name"])
+        self.set_strategy(self._strategy, was_parked)
+        self.try_save()
+
+    def _build(self, parts: Parts) -> tuple[Classifier, Saved]:
+        saved: Saved = unpack(parts["agent"])
+        if saved["format"] > FORMAT:
+            raise StateError(f"it was saved by a later version of Recurra (format {saved['format']})")
+        self._settings = self._settings.over(Settings(**saved["settings"]))
+        return self._settings.load_model(parts["model"]), saved
+
+    def _resume(self, model: Classifier, saved: Saved, last_lesson: float) -> None:
+        """Take up a saved model, and repeat what came after it, in the order in which it came."""
+        pipeline = self.pipeline
+        pipeline.model = model
+        on_event, pipeline.on_event = pipeline.on_event, lambda event: None  # they were reported the first time
+        self.labels.learned = saved.get("lessons", 0)
+        self._parked = saved.get("parked", False)
+        if self._parked:
+            self._unpark()
+        if saved:
+            pipeline.scores.load_saved(saved["scores"])
+            pipeline.backlog.load_saved(saved["backlog"])
+        if not pipeline.frozen:
+            pipeline.learn_postponed()
+        batches = deque(batch for batch in self.journal.batches_after(self.labels.learned) if batch.last <= last_lesson)
+        for entry in self.history.after(saved.get("history", 0)):
+            while batches and batches[0].given_after < entry.serial:
+                self.labels.learn(batches.popleft())
+            with suppress(ValueError):  # a smaller budget may take fewer features or classes
+                pipeline.repeat(entry)
+        for batch in batches:
+            self.labels.learn(batch)
+        pipeline.pass_events()
+        pipeline.on_event = on_event
+
+    def _learn_what_waited(self) -> None:
+        if not (self.pipeline.frozen or self.pipeline.postponing):
+            self.pipeline.learn_postponed()
+            self.labels.learn_waiting()
+
+    def _park(self) -> None:
+        model = self.pipeline.model
+        concepts = model.shrink()
+        try:
+            self.checkpoints.write({"concepts": concepts}, _PARKED)
+            self._parked = True
+        except OSError as error:
+            model.restore(concepts)
+            warn("disk", f"the stored concepts stay in memory: {explain(error)}")
+
+    def _unpark(self) -> None:
+        self._parked = False
+        try:
+            self.pipeline.model.restore(self.checkpoints.read(_PARKED)["concepts"])
+        except (OSError, ValueError) as error:
+            say(f"the concepts that were put on disk could not be restored: {explain(error)}")
+
+    def _facts(self) -> Saved:
+        model = self.pipeline.model
+        return {
+            "format": FORMAT,
+            "settings": self._settings._asdict(),
+            "budget": model.budget,
+            "rows": model.rows,
+            "labels": model.labels + len(self.pipeline.backlog),
+            "history": self.history.serial,
+            "lessons": self.labels.learned,
+            "parked": self._parked,
+        }
+
+    @staticmethod
+    def _marks(facts: Saved) -> tuple[int, int, bytes]:
+        """Labels, rows and the rest: a state with the same marks as the saved one needs no save."""
+        rest = pack([facts.get(name) for name in ("settings", "history", "lessons")])
+        return facts.get("labels", 0), facts.get("rows", 0), rest
+
+    def _save_due(self) -> float:
+        model = self.pipeline.model
+        labels, rows, _ = self._saved_marks
+        return self._schedule.due(model.labels + len(self.pipeline.backlog) != labels, model.rows != rows)

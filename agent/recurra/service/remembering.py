@@ -1,0 +1,139 @@
+"""The pipeline of an agent with a state folder: it keeps its rows and its score, and can put off or stop learning."""
+
+from typing import Any
+
+from recurra import Classifier
+from recurra.evaluation.scores import Guess, Scoreboard
+from recurra.labels.backlog import Backlog
+from recurra.log import warn
+from recurra.service.pipeline import Pipeline, Values
+from recurra.service.settings import Settings
+from recurra.store.history import Entry, History
+
+SCORED_LABELS = 500
+_GUESSES_A_GENERATION = 2048
+
+
+class RememberingPipeline(Pipeline):
+    def __init__(self, model: Classifier, settings: Settings, history: History) -> None:
+        super().__init__(model, settings)
+        self.history = history
+        self.scores = Scoreboard(model.max_classes, SCORED_LABELS)
+        self.backlog = Backlog()
+        self.frozen = False
+        self.postponing = False  # labels go to the backlog
+        self.last_answer: tuple[Any, float, int | None] = (None, 0.0, None)
+        self.last_values: Values = {}
+        # For recent ids: the guess, and whether the history kept the row. It spares most labels a search of the disk.
+        self._guesses: dict[str, tuple[Guess, bool]] = {}
+        self._older_guesses: dict[str, tuple[Guess, bool]] = {}
+
+    def row(self, values: Values, id: Any = None, label: Any = None) -> Any:
+        model = self.model
+        row = model.rows
+        prediction = Pipeline.row(self, values, id)
+        self.last_answer = prediction, model.confidence, model.concept
+        self.last_values = values
+        guess = self.scores.guess(prediction)
+        taken = None
+        try:
+            if label is not None and self._take_own_label(values, label, row, guess, self.frozen):
+                taken = label
+                self.label_counts["frozen" if self.frozen else "matched"] += 1
+        finally:
+            kept = self.history.add(self.stated_time, row, id, values, prediction, taken, self.frozen)
+        if id is not None and taken is None:
+            if len(self._guesses) >= _GUESSES_A_GENERATION:
+                self._older_guesses, self._guesses = self._guesses, {}
+            self._guesses[str(id)] = guess, kept
+        elif id is not None:
+            self._forget_guess(str(id))
+        return prediction
+
+    def label(self, id: Any, label: Any) -> None:
+        truth = self.scores.key(label)
+        if truth is None:
+            return
+        key = str(id)
+        guess, kept = self._guesses.get(key) or self._older_guesses.get(key) or (None, True)
+        outcome = "unknown" if self.frozen or self.postponing else self.model.learn_late(id, label)
+        entry = self.history.find(id) if kept and (guess is None or outcome == "unknown") else None
+        if outcome == "unknown":
+            outcome = self._take_put_aside(id, label, entry, guess is not None)
+        if outcome == "unknown":
+            self.expired(id)
+        elif outcome == "repeated":
+            self.label_counts["repeated"] += 1
+        else:
+            self.label_counts["frozen" if self.frozen else "matched"] += 1
+            self._forget_guess(key)
+            self._score(guess or (entry and self.scores.guess(entry.prediction)), truth)
+            if kept and (guess or entry):
+                self.history.add(None, 0, id, None, None, label, self.frozen)
+        if self.model.has_events:
+            self.pass_events()
+
+    def teach(self, values: Values, label: Any, row: int) -> None:
+        """Learn from a row of the history: now, or once labels are no longer postponed."""
+        if not self.postponing:
+            self.learn_remembered(None, values, label, row)
+            return
+        self.backlog.add(values, label, row)
+        while self.backlog.is_overfull:  # spending some power is better than losing a label
+            self._learn_oldest_postponed()
+
+    def learn_postponed(self) -> None:
+        while self.backlog:
+            self._learn_oldest_postponed()
+
+    def repeat(self, entry: Entry) -> None:
+        """Bring a model that was saved earlier up to date with one entry of the history. Nothing is answered."""
+        if entry.values is not None:
+            self.model.predict_one(entry.values, entry.id)
+            if entry.label is not None:
+                guess = self.scores.guess(entry.prediction)
+                self._take_own_label(entry.values, entry.label, entry.row, guess, entry.frozen)
+        elif (row := self.history.find(entry.id, before=entry.serial)) and row.values is not None:
+            if not entry.frozen:
+                self.learn_remembered(entry.id, row.values, entry.label, row.row)
+            self._score(self.scores.guess(row.prediction), self.scores.key(entry.label))
+
+    def _take_own_label(self, values: Values, label: Any, row: int, guess: Guess, frozen: bool) -> bool:
+        truth = self.scores.key(label)
+        if truth is None:
+            return False
+        if not frozen and self.postponing:
+            self.teach(values, label, row)
+        elif not frozen:
+            self.learn(values, label)
+        self._score(guess, truth)
+        return True
+
+    def _take_put_aside(self, id: Any, label: Any, entry: Entry | None, is_recent: bool) -> str:
+        """Take a label that the model did not: its row has stopped waiting, or learning is off or postponed."""
+        if entry is not None and entry.values is not None:
+            if entry.label is not None:
+                return "repeated"
+            if not self.frozen:
+                self.teach(entry.values, label, entry.row)
+            return "learned"
+        if self.frozen:
+            return "learned" if is_recent else "unknown"
+        # Only the model may still have the row, and not for long.
+        return self.model.learn_late(id, label) if self.postponing else "unknown"
+
+    def _score(self, guess: Guess | None, truth: str | None) -> None:
+        if truth is not None:
+            if guess is not None:
+                self.scores.score(guess, truth)
+            self.scores.reveal(truth)
+
+    def _forget_guess(self, key: str) -> None:
+        self._guesses.pop(key, None)
+        self._older_guesses.pop(key, None)
+
+    def _learn_oldest_postponed(self) -> None:
+        try:
+            self.learn_remembered(None, *self.backlog.take_oldest())
+        except ValueError as error:
+            warn("label", f"a postponed label was not learned: {error}")

@@ -1,0 +1,70 @@
+"""Puts a running agent together: the plain one on stdin and stdout, and the one with a state folder."""
+
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import TYPE_CHECKING
+
+from recurra.log import say
+from recurra.service.loop import Loop
+from recurra.service.pipeline import Pipeline
+from recurra.service.settings import Settings
+from recurra.service.stdio import LineReader, LineWriter, write_stdout
+
+if TYPE_CHECKING:
+    from recurra.service.agent import Agent
+    from recurra.service.requests import Requests
+
+
+def run_on_stdio(settings: Settings, state: str | None) -> None:
+    with Loop() as loop, ExitStack() as stack:
+        if state is None:
+            pipeline = Pipeline(settings.new_model(), settings)
+        else:
+            from recurra.service.agent import Agent
+
+            agent = stack.enter_context(Agent(state, settings))
+            stack.enter_context(serving(agent, loop))
+            pipeline = agent.pipeline
+        writer = LineWriter(loop, write_stdout)
+        pipeline.on_answer, pipeline.on_event = writer.answer, writer.event
+        LineReader(loop, pipeline)
+        run_to_end(loop, pipeline, writer)
+
+
+@contextmanager
+def serving(agent: "Agent", loop: Loop, socket: str | None = None, group: int = -1) -> Iterator["Requests"]:
+    """Give an agent its timers and its control socket."""
+    from recurra.service.control import SOCKET_NAME, ControlServer
+    from recurra.service.registry import announced
+    from recurra.service.requests import Requests
+
+    requests = Requests(agent)
+    loop.on_wake = agent.wake
+    loop.timers.append(agent)
+    if agent.pipeline.frozen:
+        say("learning is frozen; `recurra unfreeze` resumes it")
+    usual_place = agent.folder.file(SOCKET_NAME)
+    with ExitStack() as stack:
+        try:
+            if os.path.lexists(usual_place):
+                os.remove(usual_place)
+            loop.timers.append(stack.enter_context(ControlServer(loop, socket or usual_place, requests, group)))
+            if socket and not os.path.lexists(usual_place):
+                os.symlink(socket, usual_place)
+        except OSError as error:
+            if socket:
+                raise
+            # A full disk, or a memory card's FAT, cannot hold a socket.
+            say(f"{error}; commands such as `recurra status` will not reach this agent")
+        stack.enter_context(announced(agent.folder.path))
+        yield requests
+
+
+def run_to_end(loop: Loop, pipeline: Pipeline, writer: LineWriter) -> None:
+    loop.timers.insert(0, writer)  # answers go out before a save; what later timers add goes out in the next turn
+    loop.run()
+    if pipeline.rejected or pipeline.label_counts["expired"]:
+        say(f"in all: {pipeline.rejected:,} rejected; labels without a row: {pipeline.label_counts['expired']:,}")
+    if writer.failure:
+        raise writer.failure

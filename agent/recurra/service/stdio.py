@@ -1,0 +1,91 @@
+"""The line protocol: JSON lines in on stdin, and out on stdout. Both are handled in batches."""
+
+import math
+import os
+import select
+from collections.abc import Callable
+from typing import Any
+
+from recurra.formats.json_lines import parse_line
+from recurra.formats.lines import LineSplitter
+from recurra.log import explain
+from recurra.service.encoding import answer_line, to_json
+from recurra.service.loop import Loop
+from recurra.service.pipeline import Pipeline
+
+_READ_SIZE = 1 << 16  # a whole pipe
+
+
+class LineReader:
+    def __init__(self, loop: Loop, pipeline: Pipeline, descriptor: int = 0) -> None:
+        self._loop = loop
+        self._pipeline = pipeline
+        self._descriptor = descriptor
+        self._splitter = LineSplitter()
+        self._lines_read = 0
+        loop.watch(descriptor, self._read)
+
+    def _read(self) -> None:
+        try:
+            chunk = os.read(self._descriptor, _READ_SIZE)
+        except BlockingIOError:
+            return
+        except OSError as error:
+            raise OSError(f"cannot read stdin: {explain(error)}") from None
+        if chunk:
+            self._take(self._splitter.feed(chunk))
+        else:
+            self._take(self._splitter.finish())
+            self._loop.unwatch(self._descriptor)
+            self._loop.stop()
+
+    def _take(self, lines: list[bytes | None]) -> None:
+        take = self._pipeline.message
+        for number, line in enumerate(lines, self._lines_read + 1):
+            try:
+                if (message := parse_line(line)) is not None:
+                    take(message)
+            except ValueError as error:
+                self._pipeline.reject(number, error)
+        self._lines_read += len(lines)
+
+
+class LineWriter:
+    """Gathers answers and events, and writes them before the loop sleeps again."""
+
+    def __init__(self, loop: Loop, write: Callable[[bytes], None]) -> None:
+        self._loop = loop
+        self._write = write
+        self._lines: list[str] = []
+        self.failure: OSError | None = None
+
+    def answer(self, id: Any, prediction: Any, confidence: float, concept: int | None) -> None:
+        self._lines.append(answer_line(id, prediction, confidence, concept))
+
+    def event(self, event: dict[str, Any]) -> None:
+        self._lines.append(to_json(event) + "\n")
+
+    @property
+    def deadline(self) -> float:
+        return 0.0 if self._lines else math.inf
+
+    def tick(self, now: float) -> None:
+        data = "".join(self._lines).encode()
+        self._lines.clear()
+        try:
+            self._write(data)
+        except OSError as error:
+            # A reader that has seen enough, such as `head`, is no failure.
+            if not isinstance(error, BrokenPipeError):
+                self.failure = OSError(f"cannot write to stdout: {explain(error)}")
+            self._loop.stop()
+
+
+def write_stdout(data: bytes) -> None:
+    """Blocks until all is written, which gives the input its back-pressure."""
+    rest = memoryview(data)
+    while rest:
+        try:
+            rest = rest[os.write(1, rest) :]
+        except BlockingIOError:
+            select.select([], [1], [], 1.0)

@@ -1,0 +1,129 @@
+"""Checkpoints: named parts in an SQLite file that is written whole, and only then given its name."""
+
+import os
+import sqlite3
+import zlib
+from collections.abc import Callable
+from contextlib import closing
+from typing import TypeVar
+
+from recurra import StateError
+from recurra.log import say
+from recurra.store.database import connect, is_damage
+from recurra.store.folder import StateFolder, set_aside, touch
+
+# The names give the order, so no clock can confuse it.
+NEWEST = "model.sqlite"
+PREVIOUS = "previous.sqlite"
+_UNFINISHED = "unfinished.sqlite"
+
+# SQLite copies a value twice on its way to the disk; in chunks that costs little memory. Each is compressed.
+_CHUNK_SIZE = 1 << 16
+
+# Nothing reads the file before it is renamed, so it needs no journal.
+_SCHEMA = """
+PRAGMA journal_mode = OFF;
+PRAGMA cache_size = -64;
+BEGIN;
+CREATE TABLE part (name TEXT, crc32 INTEGER);
+CREATE TABLE chunk (part TEXT, data BLOB);
+"""
+
+Parts = dict[str, bytes]
+Loaded = TypeVar("Loaded")
+
+
+class Damaged(StateError):
+    """A file that is not as it was written."""
+
+
+def has_checkpoint(folder: str) -> bool:
+    return any(os.path.exists(os.path.join(folder, name)) for name in (NEWEST, PREVIOUS))
+
+
+class Checkpoints:
+    def __init__(self, folder: StateFolder) -> None:
+        self._folder = folder
+
+    def write(self, parts: Parts, name: str = NEWEST) -> None:
+        """Write a file in one step: a kill or a full disk leaves the older ones as they were."""
+        folder = self._folder
+        unfinished = folder.file(_UNFINISHED)
+        try:
+            folder.remove(_UNFINISHED)
+            _write_file(unfinished, parts)
+            if name == NEWEST and folder.has(NEWEST):
+                os.replace(folder.file(NEWEST), folder.file(PREVIOUS))
+            os.replace(unfinished, folder.file(name))
+            folder.sync()
+        except sqlite3.Error as error:
+            raise OSError(f"{folder.file(name)}: {error}") from None
+        finally:
+            folder.remove(_UNFINISHED)
+
+    def read(self, name: str) -> Parts:
+        path = self._folder.file(name)
+        with open(path, "rb"):  # names a missing or forbidden file better than SQLite does, which would create it
+            pass
+        try:
+            return _read_file(path)
+        except (sqlite3.Error, zlib.error, ValueError, TypeError) as error:
+            if is_damage(error):
+                raise Damaged(f"{path} is damaged ({error})") from None
+            raise OSError(f"{path}: {error}") from None
+
+    def load(self, build: Callable[[Parts], Loaded]) -> Loaded | None:
+        """What `build` makes of the newest good checkpoint; None in a new folder.
+
+        A damaged checkpoint is set aside only once an older one has loaded. One that is intact but refused by
+        `build`, as a later version's is, stops the agent: going back to an older one would lose what it holds.
+        """
+        damage: list[str] = []
+        for name in filter(self._folder.has, (NEWEST, PREVIOUS)):
+            try:
+                loaded = build(self.read(name))
+            except Damaged as error:
+                damage.append(str(error))
+                continue
+            except StateError as error:
+                raise StateError(f"{self._folder.file(name)}: {error}; it was left untouched") from None
+            if damage:
+                say(f"{damage[0]}; set aside as {set_aside(self._folder.file(NEWEST))}, starting from {name}")
+            return loaded
+        if damage:
+            raise StateError(
+                f"{' and '.join(damage)}. Nothing was changed. Restore a copy, or move what is damaged away to learn "
+                "again from the labels that are kept"
+            )
+        return None
+
+
+def _write_file(path: str, parts: Parts) -> None:
+    touch(path)
+    with closing(connect(path)) as connection:
+        connection.executescript(_SCHEMA)
+        for name, data in parts.items():
+            view = memoryview(data)
+            pieces = (view[start : start + _CHUNK_SIZE] for start in range(0, len(data), _CHUNK_SIZE))
+            chunks = ((name, zlib.compress(piece, 1)) for piece in pieces)
+            connection.execute("INSERT INTO part VALUES (?, ?)", (name, zlib.crc32(data, _name_checksum(name))))
+            connection.executemany("INSERT INTO chunk VALUES (?, ?)", chunks)
+        connection.execute(f"PRAGMA user_version = {len(parts)}")
+        connection.commit()
+
+
+def _read_file(path: str) -> Parts:
+    parts: Parts = {}
+    with closing(connect(path)) as connection:
+        for name, checksum in connection.execute("SELECT name, crc32 FROM part").fetchall():
+            chunks = connection.execute("SELECT data FROM chunk WHERE part = ? ORDER BY rowid", (name,))
+            parts[name] = b"".join(zlib.decompress(data) for (data,) in chunks)
+            if zlib.crc32(parts[name], _name_checksum(name)) != checksum:
+                raise ValueError("its checksum is wrong")
+        if not parts or connection.execute("PRAGMA user_version").fetchone() != (len(parts),):
+            raise ValueError("a part is missing")
+    return parts
+
+
+def _name_checksum(name: object) -> int:
+    return zlib.crc32(str(name).encode())

@@ -1,0 +1,79 @@
+"""SQLite, set up for little memory and few writes, and failing as other files do: with OSError."""
+
+import os
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from recurra.log import warn
+from recurra.store.folder import set_aside, touch
+
+# secure_delete is on in some builds, and would write every expired row twice more.
+_SETTINGS = """
+PRAGMA cache_size = -64;
+PRAGMA secure_delete = OFF;
+PRAGMA synchronous = FULL;
+PRAGMA journal_mode = TRUNCATE;
+"""
+
+
+def connect(path: str) -> sqlite3.Connection:
+    return sqlite3.connect(path, timeout=2.0, cached_statements=16)
+
+
+def is_damage(error: Exception) -> bool:
+    """Whether an error blames the file's content, and not a full disk, a lock or a permission."""
+    code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_ERROR) & 0xFF
+    return code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
+
+
+class Database:
+    """A file that is made by the first write, so that an agent starts even on a full disk.
+
+    The agent that holds the folder is its `owner`, and sets a damaged file aside. Others only read.
+    """
+
+    def __init__(self, path: str, schema: str, owner: bool = True) -> None:
+        self._path = path
+        self._schema = schema
+        self._owner = owner
+        self._connection: sqlite3.Connection | None = None
+
+    def read(self, query: str, parameters: Sequence[object] = ()) -> list[Any]:
+        if self._connection is None and not (os.path.exists(self._path) and os.path.getsize(self._path)):
+            return []
+        try:
+            return self._open().execute(query, parameters).fetchall()
+        except sqlite3.DatabaseError as error:
+            self._recover(error)
+            return []
+
+    @contextmanager
+    def transaction(self) -> Iterator[sqlite3.Connection]:
+        """What is written here is on the disk when the block ends."""
+        try:
+            with self._open() as connection:
+                yield connection
+        except sqlite3.DatabaseError as error:
+            self._recover(error)
+            raise OSError(f"{self._path}: {error}") from None
+
+    def close(self) -> None:
+        if self._connection is not None:
+            self._connection.close()
+            self._connection = None
+
+    def _open(self) -> sqlite3.Connection:
+        if self._connection is None:
+            touch(self._path)
+            self._connection = connect(self._path)
+            if self._owner:
+                self._connection.executescript(f"{_SETTINGS} BEGIN; {self._schema} COMMIT;")
+        return self._connection
+
+    def _recover(self, error: sqlite3.DatabaseError) -> None:
+        self.close()
+        if not (self._owner and is_damage(error)):
+            raise OSError(f"{self._path}: {error}") from None
+        warn("damage", f"{self._path} is damaged ({error}); set aside as {set_aside(self._path)}")

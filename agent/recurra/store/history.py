@@ -1,0 +1,230 @@
+"""The recent rows and their labels, on disk, so that a label given hours late still finds its rows.
+
+Entries gather in memory and are written as compressed blocks: an SD card suffers from many small writes.
+Within `max_age`, at most `max_size` bytes are taken in. Half of them may come at once; a stream that is faster
+for longer is thinned evenly, unlabelled rows first, so the history always reaches back the whole time.
+"""
+
+import math
+import os
+import zlib
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from recurra.allowance import Allowance
+from recurra.log import explain, warn
+from recurra.store.database import Database
+from recurra.store.packing import pack, unpack_each
+
+FILE_NAME = "history.sqlite"
+DEFAULT_MAX_AGE = 24 * 3600.0
+DEFAULT_MAX_SIZE = 64 << 20
+FLUSH_INTERVAL = 300.0
+
+_BLOCK_SIZE = 1 << 16
+_LABEL_RESERVE = 1 / 16  # of max_size: credit that only entries with a label may use
+
+# `shift` corrects the block's arrival times for steps of the clock. `ids` lists its ids, for a quick search.
+_SCHEMA = """
+CREATE TABLE IF NOT EXISTS block (
+    last INTEGER PRIMARY KEY, first INTEGER, size INTEGER, shift REAL, arrived_from REAL, arrived_to REAL,
+    dated_from REAL, dated_to REAL, lowest_id BLOB, highest_id BLOB, ids BLOB, entries BLOB
+);
+CREATE INDEX IF NOT EXISTS block_by_id ON block (highest_id, lowest_id);
+"""
+
+
+class Entry(NamedTuple):
+    """A row, or (without `values`) a label that came later for the row with this id."""
+
+    serial: int  # counts entries, over restarts
+    arrived: float  # epoch seconds
+    dated: float | None  # the time that the row itself states
+    row: int  # the model's number for it
+    id: str | None
+    values: dict[str, Any] | None
+    prediction: Any
+    label: Any
+    frozen: bool  # learning was off
+
+    @property
+    def time(self) -> float:
+        return self.arrived if self.dated is None else self.dated
+
+
+class History:
+    def __init__(
+        self, folder: str, max_age: float = DEFAULT_MAX_AGE, max_size: int = DEFAULT_MAX_SIZE, owner: bool = True
+    ) -> None:
+        self._database = Database(os.path.join(folder, FILE_NAME), _SCHEMA, owner)
+        self.max_age = max_age
+        self.max_size = max_size
+        [(last, size)] = self._database.read("SELECT max(last), total(size) FROM block") or [(0, 0)]
+        self.size = int(size)
+        self.serial = 0  # of the newest entry
+        self.continue_after(last or 0)
+        self.thinned = 0
+        self.deadline = math.inf  # when the gathered entries should be written
+        self._allowance = Allowance(max_size / 2, max_size / 2 / max_age, 0.0)
+        self._reserve = max_size * _LABEL_RESERVE
+        self._now = self._wall = 0.0
+        self._start_block()
+        self._cached: dict[str, list[Entry]] = {}  # one written block by id: late labels tend to come in order
+        self._cached_last = 0
+
+    def continue_after(self, serial: int) -> None:
+        """Never reuse a serial that another file knows, even if the entry itself was lost."""
+        self.serial = self._serial_at_start = max(self.serial, serial)
+
+    def set_time(self, now: float, wall: float) -> None:
+        """Give the monotonic and the wall time at which the next entries arrive."""
+        self._now, self._wall = now, wall
+        self._allowance.refill(now)
+
+    def shift_times(self, step: float) -> None:
+        """The clock was set: what it said before, since this agent started, was wrong by `step`."""
+        self.flush()
+        with self._database.transaction() as connection:
+            connection.execute("UPDATE block SET shift = shift + ? WHERE last > ?", (step, self._serial_at_start))
+        self._cached_last = 0
+
+    def add(
+        self,
+        dated: float | None,
+        row: int,
+        id: object,
+        values: dict[str, Any] | None,
+        prediction: object,
+        label: object,
+        frozen: bool,
+    ) -> bool:
+        """Returns whether the entry was kept."""
+        allowance = self._allowance
+        if allowance.credit <= (self._reserve if label is None else 0):
+            self.thinned += 1
+            return False
+        if id is not None:
+            id = str(id)
+            self._places.setdefault(id, []).append(len(self._packed))
+        if dated is not None:
+            self._dates.append(dated)
+        if not self._packed:
+            self.deadline = self._now + FLUSH_INTERVAL
+            self._arrived_from = self._wall
+        self._arrived_to = self._wall
+        packed = pack((self._wall, dated, row, id, values, prediction, label, frozen))
+        self._packed.append(packed)
+        self.serial += 1
+        allowance.credit -= len(packed)
+        self._gathered += len(packed)
+        if self._gathered >= _BLOCK_SIZE:
+            self.flush()
+        return True
+
+    def flush(self) -> None:
+        """Write the gathered entries. If the disk refuses them they are dropped: memory must stay bounded."""
+        if not self._packed:
+            return
+        try:
+            self._write_block()
+        except OSError as error:
+            warn("disk", f"{len(self._packed):,} recent rows were not kept for late labels: {explain(error)}")
+        self._start_block()
+
+    def after(self, serial: int) -> Iterator[Entry]:
+        """The entries that follow `serial`, oldest first."""
+        return (entry for entry in self._entries("last > ?", (serial,)) if entry.serial > serial)
+
+    def newest_first(self) -> Iterator[Entry]:
+        yield from reversed(self._gathered_entries())
+        for (last,) in self._database.read("SELECT last FROM block ORDER BY last DESC"):
+            yield from reversed(self._read_block(last))
+
+    def rows_between(self, start: float, end: float, by_date: bool) -> Iterator[Entry]:
+        """Rows that arrived in a span, oldest first. With `by_date`, a row that states its time goes by that."""
+        overlaps = "arrived_to + shift >= ?1 AND arrived_from + shift <= ?2 OR dated_to >= ?1 AND dated_from <= ?2"
+        for entry in self._entries(overlaps, (start, end)):
+            if entry.values is not None and start <= (entry.time if by_date else entry.arrived) <= end:
+                yield entry
+
+    def find(self, id: object, before: float = math.inf) -> Entry | None:
+        """The newest row with this id, bearing the label that it has been given since, if any."""
+        label = None
+        for entry in self._with_id(str(id)):
+            if entry.serial >= before:
+                continue
+            if entry.values is not None:
+                return entry if label is None else entry._replace(label=label)
+            label = entry.label
+        return None
+
+    def close(self) -> None:
+        self.flush()
+        self._database.close()
+
+    def _start_block(self) -> None:
+        self._packed: list[bytes] = []
+        self._places: dict[str, list[int]] = {}
+        self._dates: list[float] = []
+        self._gathered = 0
+        self._arrived_from = self._arrived_to = 0.0
+        self.deadline = math.inf
+
+    def _write_block(self) -> None:
+        ids = [pack(id) for id in self._places]  # with their length in front, counting ids sort in their order
+        listed = b"".join(ids)
+        entries = zlib.compress(b"".join(self._packed), 1)
+        size = len(listed) + len(entries)
+        first = self.serial - len(self._packed) + 1
+        times = self._arrived_from, self._arrived_to, min(self._dates, default=None), max(self._dates, default=None)
+        block = (self.serial, first, size, *times, min(ids, default=None), max(ids, default=None), listed, entries)
+        kept = self.size + size
+        with self._database.transaction() as connection:
+            while oldest := connection.execute(
+                "SELECT last, size, arrived_to + shift FROM block ORDER BY last LIMIT 1"
+            ).fetchone():
+                if kept <= self.max_size and oldest[2] >= self._wall - self.max_age:
+                    break
+                connection.execute("DELETE FROM block WHERE last = ?", oldest[:1])
+                kept -= oldest[1]
+            connection.execute("INSERT INTO block VALUES (?, ?, ?, 0, ?, ?, ?, ?, ?, ?, ?, ?)", block)
+        self.size = kept if oldest else size
+
+    def _entries(self, condition: str, parameters: tuple[float, ...]) -> Iterator[Entry]:
+        for (last,) in self._database.read(f"SELECT last FROM block WHERE {condition} ORDER BY last", parameters):
+            yield from self._read_block(last)
+        yield from self._gathered_entries()
+
+    def _gathered_entries(self) -> list[Entry]:
+        return _decode(b"".join(self._packed), self.serial - len(self._packed) + 1)
+
+    def _read_block(self, last: int) -> list[Entry]:
+        for first, shift, data in self._database.read("SELECT first, shift, entries FROM block WHERE last = ?", [last]):
+            try:
+                return _decode(zlib.decompress(data), first, shift)
+            except (zlib.error, TypeError):
+                warn("damage", f"part of {FILE_NAME} is damaged, and was skipped")
+        return []
+
+    def _with_id(self, id: str) -> Iterator[Entry]:
+        """Entries with this id, newest first."""
+        for place in reversed(self._places.get(id, ())):
+            yield from _decode(self._packed[place], self.serial - len(self._packed) + 1 + place)
+        before = self.serial + 1
+        while found := self._database.read(
+            "SELECT last FROM block WHERE last IN (SELECT last FROM block INDEXED BY block_by_id"
+            " WHERE highest_id >= ?1 AND lowest_id <= ?1 AND +last < ?2) AND instr(ids, ?1) ORDER BY last DESC LIMIT 1",
+            (pack(id), before),
+        ):
+            [(before,)] = found
+            if self._cached_last != before:
+                self._cached_last, self._cached = before, {}
+                for entry in self._read_block(before):
+                    self._cached.setdefault(entry.id or "", []).append(entry)
+            yield from reversed(self._cached.get(id, ()))
+
+
+def _decode(data: bytes, first: int, shift: float = 0.0) -> list[Entry]:
+    if not data:
+        return []
+    return [Entry(serial, arrived + shift, *rest) for serial, (arrived, *rest) in enumerate(unpack_each(data), first)]

@@ -1,0 +1,127 @@
+"""The labels that people gave, each with copies of the rows that it teaches. A write is on the disk when it returns."""
+
+import os
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from recurra.store.database import Database
+from recurra.store.history import Entry
+from recurra.store.packing import pack, unpack
+
+FILE_NAME = "labels.sqlite"
+MAX_SIZE = 16 << 20  # of the copied rows; beyond it the oldest labels go
+
+# AUTOINCREMENT, because checkpoints refer to these numbers: one that was undone must not come back.
+_SCHEMA = """
+CREATE TABLE IF NOT EXISTS label (
+    number INTEGER PRIMARY KEY AUTOINCREMENT, value BLOB, given REAL, is_open INTEGER,
+    reached INTEGER, rows_found INTEGER, rows_taught INTEGER, size INTEGER
+);
+CREATE TABLE IF NOT EXISTS lesson (
+    number INTEGER PRIMARY KEY AUTOINCREMENT, label INTEGER, given_after INTEGER, serial INTEGER, entry BLOB
+);
+CREATE INDEX IF NOT EXISTS lesson_by_serial ON lesson (serial);
+"""
+
+
+class GivenLabel(NamedTuple):
+    number: int
+    value: Any
+    given: float  # epoch seconds; for a session, when it last took rows
+    is_open: bool  # a session that has not been stopped
+    reached: int  # the history's newest serial at that time
+    rows_found: int = 0
+    rows_taught: int = 0
+
+
+class Batch(NamedTuple):
+    """Lessons that were given together. A lesson is a row of the history that bears a given label."""
+
+    first: int
+    last: int
+    given_after: int  # the batch's place among the history's entries
+
+
+class Journal:
+    def __init__(self, folder: str, owner: bool = True, max_size: int = MAX_SIZE) -> None:
+        self._database = Database(os.path.join(folder, FILE_NAME), _SCHEMA, owner)
+        self._max_size = max_size
+
+    def last_number(self, table: str) -> int:
+        found = self._database.read("SELECT seq FROM sqlite_sequence WHERE name = ?", (table,))
+        return int(found[0][0]) if found else 0
+
+    def newest(self, count: int = 1) -> list[GivenLabel]:
+        found = self._database.read("SELECT * FROM label ORDER BY number DESC LIMIT ?", (count,))
+        return [GivenLabel(number, unpack(value), *rest) for number, value, *rest, _size in found]
+
+    def reached(self) -> int:
+        """The newest serial of the history that any label knows."""
+        return max((label.reached for label in self.newest()), default=0)
+
+    def totals(self) -> tuple[int, int]:
+        """How many labels are kept, and how many rows they teach."""
+        [(labels, rows)] = self._database.read("SELECT count(*), total(rows_taught) FROM label") or [(0, 0)]
+        return labels, int(rows)
+
+    def write(self, label: GivenLabel, entries: list[Entry], learned: int) -> None:
+        """Add a label, or bring a session up to date. Lessons after number `learned` are never dropped."""
+        first = max(learned, self.last_number("lesson")) + 1
+        lessons = [
+            (number, label.number, label.reached, entry.serial, pack(entry))
+            for number, entry in enumerate(entries, first)
+        ]
+        size = sum(len(lesson[-1]) for lesson in lessons)
+        with self._database.transaction() as connection:
+            connection.execute(
+                "REPLACE INTO label VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7,"
+                " ?8 + (SELECT total(size) FROM label WHERE number = ?1))",
+                (label.number, pack(label.value), *label[2:], size),
+            )
+            connection.executemany("INSERT INTO lesson VALUES (?, ?, ?, ?, ?)", lessons)
+            while connection.execute("SELECT total(size) FROM label").fetchone()[0] > self._max_size:
+                [oldest] = connection.execute("SELECT min(number) FROM label").fetchone()
+                unlearned = "SELECT 1 FROM lesson WHERE number > ? AND label = ?"
+                if connection.execute(unlearned, (learned, oldest)).fetchone():
+                    break
+                connection.execute("DELETE FROM lesson WHERE label = ?", (oldest,))
+                connection.execute("DELETE FROM label WHERE number = ?", (oldest,))
+
+    def remove(self, number: int) -> None:
+        with self._database.transaction() as connection:
+            connection.execute("DELETE FROM lesson WHERE label = ?", (number,))
+            connection.execute("DELETE FROM label WHERE number = ?", (number,))
+
+    def shift_times(self, step: float, after: int) -> None:
+        """The clock was set: correct the labels that follow number `after`."""
+        if self.last_number("label") > after:
+            with self._database.transaction() as connection:
+                connection.execute("UPDATE label SET given = given + ? WHERE number > ?", (step, after))
+
+    def batches_after(self, lesson: int) -> list[Batch]:
+        query = "SELECT min(number), max(number), given_after FROM lesson WHERE number > ? GROUP BY label, given_after"
+        return sorted(Batch(*found) for found in self._database.read(query, (lesson,)))
+
+    def lessons(self, batch: Batch) -> Iterator[Entry]:
+        query = "SELECT number, entry FROM lesson WHERE number > ? AND number <= ? ORDER BY number LIMIT 32"
+        reached = batch.first - 1
+        while page := self._database.read(query, (reached, batch.last)):
+            reached = page[-1][0]
+            yield from (Entry(*unpack(entry)) for _, entry in page)
+
+    def lessons_by_row(self) -> Iterator[Entry]:
+        query = (
+            "SELECT serial, number, entry FROM lesson WHERE (serial, number) > (?, ?) ORDER BY serial, number LIMIT 256"
+        )
+        reached = 0, 0
+        while page := self._database.read(query, reached):
+            reached = page[-1][:2]
+            yield from (Entry(*unpack(entry)) for *_, entry in page)
+
+    def label_of(self, serial: int) -> Any:
+        """The label that a person last gave to this row of the history, or None."""
+        found = self._database.read("SELECT entry FROM lesson WHERE serial = ? ORDER BY number DESC LIMIT 1", (serial,))
+        return Entry(*unpack(found[0][0])).label if found else None
+
+    def close(self) -> None:
+        self._database.close()
