@@ -25,6 +25,8 @@ VARIANTS = {
     "carriage returns": CLEAN.replace("\n", "\r"),
     "no last line feed": CLEAN.strip(),
     "title": "Room 4, east wing\nExported,2025-01-31\n\n" + CLEAN,
+    "title as wide as a row": "Logged,2025-01-31,12:00,50\n" + CLEAN,
+    "many title lines": "Setting,on\n" * 90 + CLEAN,
     "padded title": "Room 4,,,\n,,,\n" + CLEAN,
     "separator line": "sep=;\n" + GERMAN,
     "comments": "# one, two, three, four, five\n" + CLEAN.replace("-3.25", "# restarted\n-3.25"),
@@ -78,6 +80,11 @@ def test_a_bad_line_costs_only_itself(read, line, reason):
     [(number, why)] = result.rejected
     assert number == 5
     assert reason in why
+
+
+def test_a_row_may_start_with_a_hash(read):
+    assert read("text,label\n# 1 fan,x\n# a comment\nhi,y\n", label="label").labels == ["x", "y"]
+    assert read("a,label\n#N/A,x\n# restarted, again\n2,y\n5,y\n3,y\n", label="label").labels == ["x", "y", "y", "y"]
 
 
 def test_a_writer_may_leave_out_empty_cells_at_the_end(read):

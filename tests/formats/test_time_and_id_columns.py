@@ -17,6 +17,7 @@ def table(name, cell):
         ("Datum", lambda row: "03/04/2025", "a time"),
         ("Uhr", lambda row: f"18.{row:02}.00", "a time"),
         ("Time (s)", lambda row: row * 0.005, "a time"),
+        ("timestamp", lambda row: row * 37 % 41 * 0.25, "a time"),
         ("t", lambda row: row * 0.5, "a time"),
         ("logTime", lambda row: 900 - row * 3, "a time"),
         ("stamp", lambda row: 1738355400123 + row * 20, "a time"),
@@ -36,6 +37,7 @@ def test_left_out_and_reported_unless_named_as_context(read, name, cell, why):
     ("name", "cell"),
     [
         *((name, lambda row: int(row % 7 == 0)) for name in ("id", "time", "date")),
+        ("time", lambda row: row * 3 % 4),
         ("day", lambda row: 2 + row // 20),
         ("T", lambda row: 20 + row / 10),
         ("t_out", lambda row: 20 + row / 10),
@@ -72,7 +74,7 @@ def test_doubtful_times_are_refused(read, cells, message):
         read("time,a\n" + "".join(f"{cell},1\n" for cell in cells), time="time")
 
 
-def test_a_row_may_lack_its_time_but_not_garble_it(read):
+def test_a_row_is_kept_without_its_time(read):
     result = read("time,a\n2025-01-31 20:30,1\n,5\n2025-01-3x,3\n", time="time")
-    assert [moment and moment.hour for moment in result.times] == [20.5, None]
-    assert [number for number, _ in result.rejected] == [4]
+    assert [moment and moment.hour for moment in result.times] == [20.5, None, None]
+    assert "'2025-01-3x' is not a time" in result.left_out["1 of the times"]

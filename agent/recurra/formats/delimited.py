@@ -14,7 +14,7 @@ from recurra.formats.times import is_written_time
 
 SEPARATORS = "\t;,|"  # The earlier wins a tie.
 LAYOUT_LINES = 200
-TYPICAL_ROWS = 9
+TYPICAL_ROWS = 7
 MAX_LINES_A_ROW = 100
 TOTALS = frozenset(
     spell(word) + end
@@ -67,8 +67,13 @@ class DelimitedTable:
                 yield number, (cells + [""] * (width - len(cells)))[:width]
 
     def _is_comment_line(self, cells: list[str]) -> bool:
-        """A row may begin with #N/A, or with a category such as #3."""
-        return _is_comment(cells) and (len(cells) < len(self.names) or cells[0].startswith("# ") or _extent(cells) == 1)
+        """A row may begin with #N/A, or with text such as "# 1 fan"."""
+        if not _is_comment(cells):
+            return False
+        if len(cells) < len(self.names) or _extent(cells) == 1:
+            return True
+        could_be_row = _extent(cells) <= len(self.names) and 0 not in self._value_columns
+        return cells[0].startswith("# ") and not could_be_row
 
     def _is_units_row(self, cells: list[str]) -> bool:
         """Words where the later rows have numbers, as opposed to a first row whose readings are missing."""
@@ -150,18 +155,23 @@ def _find_header(rows: list[Cells], wanted: set[str]) -> Cells:
     """The header is the fullest row above the first row of data."""
     if not rows:
         raise FileError("the file is empty")
-    later = [cells for _, cells in rows[len(rows) // 2 :][:TYPICAL_ROWS]]
+    second_half = [cells for _, cells in rows[len(rows) // 2 :]]
+    # Titles may reach the middle of a short file, and a footer its end. Both are narrower than data.
+    later = max(second_half[:TYPICAL_ROWS], second_half[-TYPICAL_ROWS:], key=lambda part: _median(map(_filled, part)))
     width = _median(map(len, later))
     usual_filled = _median(map(_filled, later))
     usual_values = _median(sum(map(_is_value, cells)) for cells in later)
-    best, best_rank = None, (0, 0, False)
+    best, best_rank, full_rows = None, (0, 0, False), 0
     for number, cells in rows:
         named = len(wanted.intersection(map(fold, cells)))
         values = sum(map(_is_value, cells))
         is_data = values > 0 and 2 * values >= usual_values and not _is_comment(cells)
         is_numbered = len(cells) > 2 and cells[:-1] == [str(index) for index in range(len(cells) - 1)] and best is None
         if is_data and not named and not is_numbered:
-            if _filled(cells) >= max(3, usual_filled) or (best and _filled(best[1]) >= usual_filled):
+            full_rows += _filled(cells) >= max(
+                3, usual_filled
+            )  # One may be a title, such as "Logged,2025-01-31,12:00".
+            if full_rows == 2 or (best and _filled(best[1]) >= usual_filled):
                 break
         elif 2 * _filled(cells) >= usual_filled:
             rank = (named if 2 * _filled(cells) > usual_filled else 0, _filled(cells[:width]), not _is_comment(cells))

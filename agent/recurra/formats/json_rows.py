@@ -60,15 +60,15 @@ class JsonRows:
         for number, text in lines:
             try:
                 row = self._parse(text)
-                if (shape := shapes.get(names := tuple(row))) is None:
-                    if len(shapes) == MAX_SHAPES:
-                        shapes.clear()
-                    shape = shapes[names] = self._shape(row)
-                label_name, is_late_label, times, dropped, renamed, converted = shape
-                moment = time.read([row[name] for name in times]) if time and times else None
             except BadLine as error:
                 reject(number, str(error))
                 continue
+            if (shape := shapes.get(names := tuple(row))) is None:
+                if len(shapes) == MAX_SHAPES:
+                    shapes.clear()
+                shape = shapes[names] = self._shape(row)
+            label_name, is_late_label, times, dropped, renamed, converted = shape
+            moment = time.read([row[name] for name in times]) if time and times else None
             self.row_id = row.get("id")
             label = None if label_name is None else row[label_name]
             if not isinstance(label, str | int | float) or (has_sentinels and layout.is_sentinel(label)):

@@ -49,7 +49,10 @@ def _why_counter(name: str, words: list[str], values: list[float]) -> str | None
     one_way = min(rises, falls) <= 0.1 * (rises + falls)  # A logger that restarts steps back now and then.
     like_epoch = any(1e9 * scale <= min(values) and max(values) < 4e9 * scale for scale in (1, 1e3, 1e6, 1e9))
     many = len(values) >= MANY
-    if TIME_WORDS.intersection(words) and (like_epoch or (one_way and (rises or falls or len(words) == 1))):
+    could_be_counts = all(value.is_integer() and 0 <= value < 100 for value in values)
+    if len(words) == 1 and words[0] in TIME_WORDS and (one_way or not could_be_counts):
+        return TIME
+    if TIME_WORDS.intersection(words) and (like_epoch or (one_way and (rises or falls))):
         return TIME
     if one_way and rises and ((like_epoch and many) or re.sub(r" ?[(\[].*|_m?s$", "", name) in SHORT_TIME_NAMES):
         return TIME

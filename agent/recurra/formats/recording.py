@@ -80,6 +80,8 @@ class Recording:
             if column.odd_cells:
                 why = f"not a number like the rest, such as {column.first_odd_cell!r}"
                 left_out[f"{column.odd_cells} of the cells of {name}"] = why
+        if (time := self._layout.time) and time.odd_cells:
+            left_out[f"{time.odd_cells} of the times"] = time.first_error
         return left_out
 
     def _open(self) -> tuple[JsonRows | TableRows, Iterator[Line]]:

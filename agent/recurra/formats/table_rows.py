@@ -6,7 +6,6 @@ from functools import lru_cache
 
 from recurra.formats.arff import ArffTable
 from recurra.formats.delimited import DelimitedTable
-from recurra.formats.json_lines import BadLine
 from recurra.formats.layout import Label, Layout, Row
 from recurra.formats.names import find, found, made_unique, not_found
 from recurra.formats.scan import scan_cells
@@ -42,11 +41,7 @@ class TableRows:
         times_at = [names.index(name) for name in time.names] if time else []
         read_label = lru_cache(maxsize=64)(self._read_label)
         for number, cells in self._table.rows(lines, reject):
-            try:
-                moment = time.read([cells[index] for index in times_at]) if time else None
-            except BadLine as error:
-                reject(number, str(error))
-                continue
+            moment = time.read([cells[index] for index in times_at]) if time else None
             label = None if label_at is None else read_label(cells[label_at])
             yield number, scan_cells(cells, readers, sentinels), label, moment
 

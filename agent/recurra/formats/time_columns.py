@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable, Sequence
 
 from recurra.formats.columns import MANY
-from recurra.formats.json_lines import BadLine
 from recurra.formats.names import found, not_found
 from recurra.formats.numbers import MISSING_WORDS, parse_number
 from recurra.formats.source import FileError, Line
@@ -26,10 +25,13 @@ class TimeColumns:
         if day_first is None and any(map(DAY_AND_MONTH.match, cells)):
             self._day_first = _prove_day_first(cells, lines)
         _refuse_spreadsheet_days(self.names[0], cells)
-        self._refuse_other_values(flag, cells[:MANY])
+        self.odd_cells, self.first_error = 0, ""
+        if cells and not any(self.read([cell]) for cell in cells[:MANY]):
+            raise FileError(f"--time {flag}: {self.first_error}")
+        self.odd_cells, self.first_error = 0, ""  # The sample's rows will be read again.
 
     def read(self, parts: Sequence[object]) -> Moment | None:
-        """Takes a row's value for each of `names`."""
+        """Takes a row's value for each of `names`. An unreadable time is counted, and its row is still good."""
         for part in parts:
             if part is None or (isinstance(part, str) and part.strip().casefold() in MISSING_WORDS):
                 return None
@@ -41,17 +43,9 @@ class TimeColumns:
         except AmbiguousDate as error:
             raise FileError(str(error)) from None
         except ValueError as error:
-            raise BadLine(str(error)) from None
-
-    def _refuse_other_values(self, flag: str, cells: list[str]) -> None:
-        errors = []
-        for cell in cells:
-            try:
-                self.read([cell])
-            except BadLine as error:
-                errors.append(error)
-        if errors and len(errors) == len(cells):
-            raise FileError(f"--time {flag}: {errors[0]}")
+            self.odd_cells += 1
+            self.first_error = self.first_error or str(error)
+            return None
 
 
 def _named(flag: str, samples: dict[str, list[str]], clocks: list[str]) -> list[str]:
