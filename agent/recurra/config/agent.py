@@ -115,6 +115,16 @@ class Config(Section):
     outputs = setting(OutputsConfig.read, OutputsConfig)
     strategy = setting(StrategyConfig.read, StrategyConfig)
 
+    def __init__(self, /, **values: object) -> None:
+        try:
+            super().__init__(**values)
+        except ConfigError as error:
+            # In TOML a key belongs to the table above it, so one added at the end of a file lands in the last table.
+            if error.problem.startswith("unknown key") and error.keys[-1] in self.settings():
+                advice = "unknown key; it belongs at the top of the file, above the first [table]"
+                raise ConfigError(advice, *error.keys) from None
+            raise
+
     def validate(self) -> None:
         types = [source.type for source in self.sources.values()]
         for single in ("stdin", "termux"):

@@ -16,6 +16,7 @@ class RuleConfig(Section):
     memory_free_below = optional(check.number(0, 100))
     load_above = optional(check.number(0, 1000))
     temperature_above = optional(check.number(-50, 150))
+    battery_temperature_above = optional(check.number(-50, 150))
     between = optional(check.hours)
     weekdays = optional(check.list_of(check.choice(*WEEKDAYS), 1, 7))
     context = optional(table_of(check.scalar))

@@ -23,7 +23,10 @@ class Secret:
     """Text that no message, log or repr shows."""
 
     def __init__(self, text: str) -> None:
-        self.reveal = lambda: text
+        self._text = text
+
+    def reveal(self) -> str:
+        return self._text
 
     def __repr__(self) -> str:
         return "<secret>"

@@ -1,0 +1,230 @@
+"""The one MQTT connection, shared by sources and outputs. It reconnects by itself, and subscribes again each time."""
+
+import math
+import os
+import sys
+import threading
+import time
+from collections import deque
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from recurra.config import Config, ConfigError
+from recurra.config.agent import MqttConfig
+from recurra.log import explain, warn
+
+if TYPE_CHECKING:
+    from paho.mqtt.client import MQTTMessage
+
+MAX_UNCONFIRMED = 16  # Below paho's own limit of 20, past which it would queue without bound.
+MAX_RETRY_DELAY = 30
+COPY_WINDOW = 0.25  # A broker may send one copy for each filter that matches; the copies come together.
+
+
+class Message(NamedTuple):
+    topic: str
+    payload: bytes
+    retained: bool  # A stored message, sent because we subscribed.
+    away_since: float | None  # It was held for us, and published at some time after this (monotonic).
+    acknowledge: Callable[[], object]
+
+
+class Subscription(NamedTuple):
+    filters: tuple[str, ...]
+    handle: Callable[[Message], None]
+    durable: bool  # The broker holds these while we are away, and until the handler acknowledges them.
+
+
+def make_broker(config: Config, visitor: bool = False) -> "Broker | None":
+    """A visitor never takes the agent's client id, which would throw a running agent off the broker."""
+    if config.mqtt is None:
+        return None
+    if visitor or not (config.mqtt.client_id or config.state):
+        return Broker(config.mqtt, f"recurra{os.urandom(8).hex()}", lasting=False)
+    has_labels = any(getattr(source, "label_topic", None) for source in config.sources.values())
+    return Broker(config.mqtt, config.mqtt.client_id or _lasting_id(config.state or ""), lasting=has_labels)
+
+
+def _lasting_id(state: str) -> str:
+    """The same after a restart, yet different on devices cloned from one card, since it draws on the MAC address."""
+    import uuid
+
+    node = uuid.getnode()
+    is_random = node >> 40 & 1
+    seed = f"{0 if is_random else node} {os.uname().nodename} {os.path.abspath(state)}"
+    return f"recurra{uuid.uuid5(uuid.NAMESPACE_OID, seed).hex[:16]}"
+
+
+class Broker:
+    def __init__(self, config: MqttConfig, client_id: str, lasting: bool) -> None:
+        try:
+            from paho.mqtt.client import Client, topic_matches_sub
+            from paho.mqtt.enums import CallbackAPIVersion
+        except ImportError:
+            raise ConfigError("needs paho-mqtt 2: pip install 'recurra[mqtt]'", "mqtt") from None
+        self.connected = False
+        self.error: str | None = None
+        self.failures = 0
+        self.on_connect: list[Callable[[], None]] = []
+        self._config = config
+        self._matches = topic_matches_sub
+        self._subscriptions: list[Subscription] = []
+        self._filters: list[tuple[str, int]] = []
+        self._away_since = time.monotonic()
+        self._backlog_until = math.inf
+        self._backlog = 0
+        self._previous = ("", b"", 0.0)
+        self._handled: deque[tuple[int, bytes]] = deque(maxlen=64)
+        self._unconfirmed = 0
+        self._closed = False
+        self._changed = threading.Condition()
+        self._client = client = Client(CallbackAPIVersion.VERSION2, client_id, not lasting, manual_ack=True)
+        client.on_connect = self._connected
+        client.on_connect_fail = self._unreachable
+        client.on_disconnect = self._disconnected
+        client.on_subscribe = self._subscribed
+        client.on_message = self._received
+        client.on_publish = self._confirmed
+        client.suppress_exceptions = True  # One odd message must not end the network thread.
+        client.reconnect_delay_set(1, MAX_RETRY_DELAY)
+        self._secure()
+
+    @property
+    def subscribed(self) -> bool:
+        return self.connected and time.monotonic() >= self._backlog_until
+
+    def _secure(self) -> None:
+        config = self._config
+        try:
+            config.host.encode("idna")
+        except UnicodeError:
+            raise ConfigError("is not a host name", "mqtt", "host") from None
+        if config.username:
+            password = config.read_password()
+            self._client.username_pw_set(config.username, password.reveal() if password else None)
+        if config.tls:
+            import ssl
+
+            key = "ca_file"
+            try:
+                context = ssl.create_default_context(cafile=config.ca_file)
+                key = "cert_file"
+                if config.cert_file:
+                    context.load_cert_chain(config.cert_file, config.key_file, password="")  # Never prompt for one.
+            except OSError as error:
+                raise ConfigError(f"cannot be used: {explain(error)}", "mqtt", key) from None
+            self._client.tls_set_context(context)
+
+    def subscribe(self, subscription: Subscription) -> None:
+        """Call before `start`. The handler runs on the network thread."""
+        self._subscriptions.append(subscription)
+
+    def set_will(self, topic: str, payload: str) -> None:
+        self._client.will_set(topic, payload, qos=1, retain=True)
+
+    def start(self) -> None:
+        self._client.connect_async(self._config.host, self._config.port)
+        self._client.loop_start()
+
+    def publish(self, topic: str, payload: str, retain: bool) -> None:
+        """Blocks until the broker can take the message, so it is for an output's own thread."""
+        with self._changed:
+            self._changed.wait_for(lambda: self._closed or (self.connected and self._unconfirmed < MAX_UNCONFIRMED))
+            if self._closed:
+                return
+            self._unconfirmed += 1
+        self._client.publish(topic, payload, qos=1, retain=retain)
+
+    def close(self) -> None:
+        with self._changed:
+            self._changed.wait_for(lambda: not (self.connected and self._unconfirmed), timeout=2)
+            self._closed = True
+            self._changed.notify_all()
+        self._client.disconnect()
+        with self._changed:
+            self._changed.wait_for(lambda: not self.connected, timeout=1)
+
+    def _connected(self, client: Any, _data: Any, _flags: Any, reason: Any, _properties: Any) -> None:
+        if reason.is_failure:
+            self._fail(f"refused the connection: {reason}")
+            return
+        self.error = None
+        self._backlog_until, self._backlog = math.inf, 0
+        filters: dict[str, int] = {}
+        for subscription in self._subscriptions:
+            for topic in subscription.filters:
+                filters[topic] = max(filters.get(topic, 0), int(subscription.durable))
+        # Durable ones first: where filters overlap, a broker may use the first that matches.
+        self._filters = sorted(filters.items(), key=lambda pair: -pair[1])
+        if filters:
+            client.subscribe(self._filters)
+        self._set_connected(True)
+        for listener in self.on_connect:
+            listener()
+
+    def _subscribed(self, _client: Any, _data: Any, _mid: int, reasons: list[Any], _properties: Any) -> None:
+        # Held messages come before this answer, except that a long backlog is sent a few at a time.
+        self._backlog_until = time.monotonic() + (5 if self._backlog >= 10 else 0)
+        refused = [topic for (topic, _), reason in zip(self._filters, reasons, strict=False) if reason.is_failure]
+        if refused:
+            self._fail(f"refused the subscription to {', '.join(refused)}")
+
+    def _unreachable(self, *_: Any) -> None:
+        cause = sys.exception()  # paho calls this while it handles the error, but does not pass it.
+        self._fail(f"cannot be reached: {explain(cause)}" if isinstance(cause, Exception) else "cannot be reached")
+
+    def _disconnected(self, *_: Any) -> None:
+        if self.connected:
+            self._away_since = time.monotonic()
+        if not self._closed and (self.connected or not self.error):
+            self._fail("was lost" if self.connected else "closed the connection; does it expect TLS or a certificate?")
+        self._set_connected(False)
+
+    def _fail(self, what: str) -> None:
+        self.failures += 1
+        self.error = f"the MQTT broker at {self._config.host}:{self._config.port} {what}"
+        warn("mqtt", self.error)
+
+    def _set_connected(self, connected: bool) -> None:
+        with self._changed:
+            self.connected = connected
+            self._changed.notify_all()
+
+    def _confirmed(self, *_: Any) -> None:
+        with self._changed:
+            self._unconfirmed -= 1
+            self._changed.notify_all()
+
+    def _received(self, _client: Any, _data: Any, raw: "MQTTMessage") -> None:
+        def acknowledge() -> None:
+            with suppress(OSError):
+                self._client.ack(raw.mid, raw.qos)
+
+        topic, now = raw.topic, time.monotonic()
+        takers = [each for each in self._subscriptions if any(self._matches(one, topic) for one in each.filters)]
+        durable = [each for each in takers if each.durable]
+        if not takers or self._is_repeat(raw, now):
+            acknowledge()
+            return
+        held = now < self._backlog_until
+        self._backlog += held
+        message = Message(topic, bytes(raw.payload), raw.retain, self._away_since if held else None, acknowledge)
+        if not durable:
+            acknowledge()
+        for taker in durable[:1] or takers:
+            taker.handle(message)
+
+    def _is_repeat(self, raw: "MQTTMessage", now: float) -> bool:
+        """A copy owed to overlapping filters, or a message sent again because our acknowledgement was lost."""
+        topic, payload, at = self._previous
+        self._previous = (raw.topic, bytes(raw.payload), now)
+        is_same = (topic, payload) == (raw.topic, raw.payload) and now - at < COPY_WINDOW
+        if is_same and sum(self._matches(one, topic) for one, _ in self._filters) > 1:
+            return True
+        if raw.qos:
+            mark = (raw.mid, bytes(raw.payload[:256]))
+            if raw.dup and mark in self._handled:
+                return True
+            self._handled.append(mark)
+        return False

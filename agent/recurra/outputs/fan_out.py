@@ -1,0 +1,74 @@
+"""All the configured outputs, as one thing for the main loop to tell."""
+
+import os
+import select
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+from recurra.broker import Broker
+from recurra.config import Config
+from recurra.core.labels import label_key
+from recurra.outputs.decision import Decision
+from recurra.outputs.outbox import NOTABLE, ROUTINE, Outbox
+
+if TYPE_CHECKING:
+    from recurra.outputs.command import CommandOutput
+    from recurra.outputs.mqtt import MqttOutput
+
+STDOUT_QUEUE_BYTES = 1 << 19
+
+
+class Outputs:
+    def __init__(self, config: Config, broker: Broker | None, stdout: int = 1) -> None:
+        self.decide = Decision(config.decision).decide
+        self._state: str | None = None
+        self._stdout = stdout if config.outputs.stdout else None
+        self._lines: Outbox[bytes] | None = None
+        self._mqtt: MqttOutput | None = None
+        self._targets: dict[str, MqttOutput | CommandOutput] = {}
+        # A pipe or file can wait for a slow reader of the answers. A live source cannot.
+        if config.outputs.stdout and any(source.live for source in config.sources.values()):
+            self._lines = Outbox("stdout", self._write_now, STDOUT_QUEUE_BYTES)
+        if config.outputs.mqtt and broker:
+            from recurra.outputs import mqtt
+
+            self._targets["mqtt"] = self._mqtt = mqtt.MqttOutput(config.outputs.mqtt, broker)
+        if config.outputs.command:
+            from recurra.outputs import command
+
+            self._targets["command"] = command.CommandOutput(config.outputs.command)
+
+    def answer(self, answer: Mapping[str, object]) -> None:
+        if self._targets:
+            before, self._state = self._state, label_key(answer["prediction"])
+            for target in self._targets.values():
+                target.answer(answer, has_changed=self._state != before)
+
+    def event(self, event: Mapping[str, object]) -> None:
+        if self._mqtt:
+            self._mqtt.event(event)
+
+    def write(self, lines: bytes) -> None:
+        if not lines:
+            return
+        if self._lines:
+            self._lines.put(lines, len(lines), NOTABLE if b'{"event"' in lines else ROUTINE)
+        else:
+            self._write_now(lines)
+
+    def status(self) -> dict[str, dict[str, object]]:
+        status = {name: target.status() for name, target in self._targets.items()}
+        return {"stdout": self._lines.status(), **status} if self._lines else status
+
+    def close(self) -> None:
+        if self._lines:
+            self._lines.close(timeout=1)
+        for target in self._targets.values():
+            target.close()
+
+    def _write_now(self, lines: bytes) -> None:
+        while lines and self._stdout is not None:
+            try:
+                lines = lines[os.write(self._stdout, lines) :]
+            except BlockingIOError:
+                select.select([], [self._stdout], [])

@@ -1,0 +1,40 @@
+"""What passes from the sources to the join, and from the join to the learner. Times are monotonic unless stated."""
+
+from typing import NamedTuple
+
+Values = dict[str, object]
+
+
+class Reading(NamedTuple):
+    source: str
+    values: Values
+    at: float
+    expires: float
+    id: object = None
+    label: object = None
+    stored: bool = False  # Kept by a broker from earlier. These arrive in a burst, and together make one row.
+
+
+class Row(NamedTuple):
+    values: Values
+    id: object
+    label: object
+    at: float
+
+
+class Label(NamedTuple):
+    """A label for earlier rows: those named by `id`, `ago` or `between`, or else the newest row."""
+
+    value: object
+    id: object = None
+    ago: tuple[float, float] | None = None  # The span's start and end, in seconds before now.
+    between: tuple[float, float] | None = None  # The span's start and end, in seconds since 1970.
+    source: str = ""
+
+
+class Rejected(NamedTuple):
+    source: str
+    reason: str
+
+
+Item = Row | Label | Rejected

@@ -1,0 +1,83 @@
+"""All the sources and their join, as one thing for the main loop to wait on."""
+
+import time
+from collections.abc import Callable
+
+from recurra.broker import Broker
+from recurra.config import Config
+from recurra.rows import Item, Reading
+from recurra.rows.join import Join
+from recurra.sources.feed import Feed
+from recurra.sources.inbox import LABELLED, Inbox
+from recurra.sources.kinds import make_source
+from recurra.sources.source import close_sources
+
+BATCH = 64  # Readings a call, so that a backlog never keeps the loop from its other duties.
+SLOWDOWNS = {"full": 1, "saver": 4, "survival": 10}
+
+
+class Inputs:
+    def __init__(self, config: Config, broker: Broker | None, max_features: int = 1000) -> None:
+        self._config = config
+        self._broker = broker
+        self._inbox = Inbox(config.sources)
+        self._join = Join(config, max_features)
+        self._receipts: list[Callable[[], object]] = []
+        self._feeds = {name: Feed(name, config, self._inbox) for name in config.sources}
+        self._sources = [make_source(config, feed, broker) for feed in self._feeds.values()]
+
+    def start(self) -> None:
+        for source in self._sources:
+            source.start()
+
+    def fileno(self) -> int:
+        return self._inbox.fileno()
+
+    @property
+    def deadline(self) -> float:
+        return self._join.deadline
+
+    @property
+    def finished(self) -> bool:
+        return all(feed.state == "ended" for feed in self._feeds.values()) and self._inbox.is_empty()
+
+    def take(self, now: float) -> list[Item]:
+        self.acknowledge()
+        deliveries, self._receipts = self._inbox.take(BATCH)
+        items = [self._join.add(each) if isinstance(each, Reading) else each for each in deliveries]
+        # With a backlog, the join stands at its last reading's time: newer values are still in the queue.
+        last = deliveries[-1] if len(deliveries) == BATCH else None
+        items.append(self._join.tick(last.at if isinstance(last, Reading) else now))
+        return [item for item in items if item is not None]
+
+    def acknowledge(self) -> None:
+        """Tells the labels' senders that those taken so far are safe."""
+        while self._receipts:
+            self._receipts.pop(0)()
+
+    def set_strategy(self, strategy: str) -> None:
+        self._join.slowdown = factor = SLOWDOWNS[strategy]
+        for source in self._sources:
+            source.slowdown = factor
+            source.feed.slow_down(factor)
+
+    def status(self) -> dict[str, dict[str, object]]:
+        return {name: self._status(feed) for name, feed in self._feeds.items()}
+
+    def _status(self, feed: Feed) -> dict[str, object]:
+        kind, shed = self._config.sources[feed.name].type, self._inbox.queues[feed.name].shed
+        link = self._broker if self._broker and kind == "mqtt" else feed
+        return {
+            "type": kind,
+            "state": "failed" if link.error else feed.state,
+            "readings": feed.readings,
+            "rejected": feed.rejected,
+            "shed": sum(shed),
+            "shed_labels": sum(shed[LABELLED:]),
+            "failures": link.failures,
+            "error": link.error,
+            "silent_for": None if feed.last_heard is None else round(time.monotonic() - feed.last_heard, 1),
+        }
+
+    def close(self) -> None:
+        close_sources(self._sources, self._inbox)

@@ -1,0 +1,48 @@
+"""Makes each configured source. A kind's module is imported only if it is used."""
+
+from recurra.broker import Broker
+from recurra.config import Config
+from recurra.config import sources as kinds
+from recurra.sources.feed import Feed
+from recurra.sources.source import Source
+
+
+def make_source(config: Config, feed: Feed, broker: Broker | None, sampling: bool = False) -> Source:
+    match source := config.sources[feed.name]:
+        case kinds.MqttSourceConfig():
+            from recurra.outputs.mqtt import output_topics
+            from recurra.sources.mqtt import MqttSource
+
+            assert broker
+            return MqttSource(source, feed, broker, output_topics(config.outputs.mqtt))
+        case kinds.FileConfig():
+            from recurra.sources.file import FileSource
+
+            return FileSource(source, feed, with_last_line=sampling)
+        case kinds.CommandConfig():
+            from recurra.sources.command import CommandSource
+
+            return CommandSource(source, feed)
+        case kinds.SerialConfig():
+            from recurra.sources.serial_port import SerialSource
+
+            return SerialSource(source, feed)
+        case kinds.LinesConfig():
+            from recurra.sources.lines import StdinSource
+
+            return StdinSource(source, feed)
+        case kinds.TermuxConfig():
+            from recurra.sources.termux import TermuxSource
+
+            return TermuxSource(source, feed)
+        case kinds.KernelConfig() as kernel:
+            from recurra.sources.kernel import open_device
+            from recurra.sources.polled import PolledSource
+
+            return PolledSource(kernel, feed, lambda: open_device(kernel))
+        case _:
+            from recurra.sources.polled import PolledSource
+            from recurra.sources.system import open_system
+
+            assert isinstance(source, kinds.PolledConfig)
+            return PolledSource(source, feed, open_system)
