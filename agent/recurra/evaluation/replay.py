@@ -5,12 +5,12 @@ from collections import Counter, OrderedDict, deque
 from typing import Any
 
 from recurra.evaluation.scores import Guess, Scoreboard
-from recurra.service.pipeline import Pipeline, Values
+from recurra.service.pipeline import Pipeline
 
 MAX_UNLABELLED = 10_000  # rows that can await a later line with their id and label
 
 # A row's line, its number in the model, the id under which it waits there, and its values.
-_Row = tuple[int, int, str | None, Values]
+_Row = tuple[int, int, str | None, dict[str, Any]]
 
 
 class Replay:
@@ -27,7 +27,7 @@ class Replay:
         self._unlabelled: OrderedDict[str, tuple[_Row, Guess]] = OrderedDict()
         pipeline.on_event = lambda event: self.events.update([event["event"]])
 
-    def row(self, line: int, values: Values, label: Any = None, id: object = None) -> None:
+    def row(self, line: int, values: dict[str, Any], label: Any = None, id: object = None) -> None:
         """Predict a row, score it, and give the labels that are due."""
         pipeline = self.pipeline
         number = pipeline.model.rows

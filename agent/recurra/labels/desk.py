@@ -52,10 +52,20 @@ class LabelDesk:
 
     def label_row(self, value: Any, id: Any = None, store: bool = True) -> GivenLabel:
         """Label the newest row with this id, or the newest row of all."""
-        if id is None:
-            entry = next((entry for entry in self._history.newest_first() if entry.values is not None), None)
-        else:
-            entry = self._history.find(id)
+        pipeline = self._agent.pipeline
+        entry = pipeline.newest_row(keep=store) if id is None else self._history.find(id)
+        if (
+            entry is None
+            and id is not None
+            and not pipeline.frozen
+            and pipeline.model.learn_late(id, value) == "learned"
+        ):
+            # The history left this row out, so only a save can keep its label.
+            pipeline.label_counts["matched"] += 1
+            pipeline.pass_events()
+            self.forbid_undo()
+            self._agent.save()
+            return self._new_label(value)._replace(rows_found=1, rows_taught=1)
         missing = "no row is kept" if id is None else f"no row with the id {id!r} is kept"
         return self._give(value, lambda: [entry] if entry else [], missing, store)
 

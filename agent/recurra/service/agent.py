@@ -180,7 +180,7 @@ class Agent:
         """Take up a saved model, and repeat what came after it, in the order in which it came."""
         pipeline = self.pipeline
         pipeline.model = model
-        on_event, pipeline.on_event = pipeline.on_event, lambda event: None  # they were reported the first time
+        on_event, pipeline.on_event = pipeline.on_event, None  # they were reported the first time
         self.labels.learned = saved.get("lessons", 0)
         self._parked = saved.get("parked", False)
         if self._parked:

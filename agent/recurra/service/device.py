@@ -15,7 +15,7 @@ from recurra.outputs import Outputs
 from recurra.rows import Item, Label, Row
 from recurra.service.agent import Agent
 from recurra.service.loop import Loop
-from recurra.service.pipeline import check_id
+from recurra.service.pipeline import checked_id
 from recurra.service.running import run_to_end, serving
 from recurra.service.settings import Settings
 from recurra.service.stdio import LineReader, LineWriter
@@ -50,7 +50,7 @@ def run_device(config: Config, settings: Settings, state: str) -> None:
         requests.more_status.append(lambda: {"strategy": strategy.status(), "outputs": outputs.status()})
         if inputs:
             stack.callback(inputs.close)
-            loop.timers.append(_Intake(agent, inputs, loop))
+            loop.timers.append(_Intake(agent, inputs, loop, config))
             requests.more_status.append(lambda: {"sources": inputs.status()})
             inputs.start()
         else:
@@ -83,15 +83,16 @@ class _Answers:
         )
         answer = {"prediction": state, "confidence": round(confidence, 3), "concept": concept}
         self._outputs.answer(answer if id is None else {"id": id, **answer})
-        self.writer.answer(id, state, confidence, concept)
+        self.writer.lines.answer(id, state, confidence, concept)
 
     def _event(self, event: dict[str, Any]) -> None:
         self._outputs.event(event)
-        self.writer.event(event)
+        self.writer.lines.event(event)
 
 
 class _Intake:
-    def __init__(self, agent: Agent, inputs: Inputs, loop: Loop) -> None:
+    def __init__(self, agent: Agent, inputs: Inputs, loop: Loop, config: Config) -> None:
+        self._live_sources = {name for name, source in config.sources.items() if source.live}
         self._agent = agent
         self._inputs = inputs
         self._loop = loop
@@ -114,11 +115,9 @@ class _Intake:
         for item in items:
             try:
                 if isinstance(item, Row):
-                    if item.id is not None:
-                        check_id(item.id)
-                    pipeline.row(item.values, item.id, item.label)
+                    pipeline.row(item.values, checked_id(item.id), item.label)
                 elif isinstance(item, Label):
-                    self._label(item, self._persons_labels.spend(1, time.monotonic()))
+                    self._label(item)
                 else:
                     pipeline.reject(item.source, item.reason)
             except ValueError as error:
@@ -127,20 +126,20 @@ class _Intake:
                 warn("disk", explain(error))
         self._inputs.acknowledge()
 
-    def _label(self, label: Label, store: bool) -> None:
-        desk = self._agent.labels
+    def _label(self, label: Label) -> None:
+        desk, id = self._agent.labels, checked_id(label.id)
+        # A line of a pipe or a file is part of the stream, unless it labels a span.
+        may_be_a_persons = bool(label.ago or label.between) or label.source in self._live_sources
+        store = may_be_a_persons and self._persons_labels.spend(1, time.monotonic())
         try:
             if label.ago:
                 desk.label_last(label.value, *label.ago, store=store)
             elif label.between:
                 desk.label_span(label.value, *label.between, by_date=True, store=store)
-            elif label.id is None:
-                desk.label_row(label.value, store=store)
+            elif store or id is None:
+                desk.label_row(label.value, id, store)
             else:
-                check_id(label.id)
-                self._agent.pipeline.label(label.id, label.value)
-                if store:
-                    self._agent.history.flush()
+                self._agent.pipeline.label(id, label.value)
         except NoRows as error:
             warn("expired", f"{label.source}: the label {label.value!r} was not learned: {error}")
 

@@ -6,9 +6,11 @@ from recurra import Classifier
 from recurra.evaluation.scores import Guess, Scoreboard
 from recurra.labels.backlog import Backlog
 from recurra.log import warn
-from recurra.service.pipeline import Pipeline, Values
+from recurra.service.pipeline import Pipeline
 from recurra.service.settings import Settings
 from recurra.store.history import Entry, History
+
+Values = dict[str, Any]
 
 SCORED_LABELS = 500
 _GUESSES_A_GENERATION = 2048
@@ -22,18 +24,17 @@ class RememberingPipeline(Pipeline):
         self.backlog = Backlog()
         self.frozen = False
         self.postponing = False  # labels go to the backlog
-        self.last_answer: tuple[Any, float, int | None] = (None, 0.0, None)
+        self.last_prediction: Any = None
         self.last_values: Values = {}
+        self._left_out: tuple[float | None, int, Any, Values, Any, Any, bool] | None = None  # the last row, if thinned
         # For recent ids: the guess, and whether the history kept the row. It spares most labels a search of the disk.
         self._guesses: dict[str, tuple[Guess, bool]] = {}
         self._older_guesses: dict[str, tuple[Guess, bool]] = {}
 
     def row(self, values: Values, id: Any = None, label: Any = None) -> Any:
-        model = self.model
-        row = model.rows
-        prediction = Pipeline.row(self, values, id)
-        self.last_answer = prediction, model.confidence, model.concept
-        self.last_values = values
+        row = self.model.rows
+        prediction = self.answer(values, id)
+        self.last_prediction, self.last_values = prediction, values
         guess = self.scores.guess(prediction)
         taken = None
         try:
@@ -41,7 +42,9 @@ class RememberingPipeline(Pipeline):
                 taken = label
                 self.label_counts["frozen" if self.frozen else "matched"] += 1
         finally:
-            kept = self.history.add(self.stated_time, row, id, values, prediction, taken, self.frozen)
+            record = self.stated_time, row, id, values, prediction, taken, self.frozen
+            kept = self.history.add(*record)
+            self._left_out = None if kept else record
         if id is not None and taken is None:
             if len(self._guesses) >= _GUESSES_A_GENERATION:
                 self._older_guesses, self._guesses = self._guesses, {}
@@ -70,8 +73,16 @@ class RememberingPipeline(Pipeline):
             self._score(guess or (entry and self.scores.guess(entry.prediction)), truth)
             if kept and (guess or entry):
                 self.history.add(None, 0, id, None, None, label, self.frozen)
-        if self.model.has_events:
-            self.pass_events()
+        self.pass_events()
+
+    def newest_row(self, keep: bool) -> Entry | None:
+        """The newest row, even if the history left it out. With `keep`, the history then takes it after all."""
+        if self._left_out is not None:
+            if not keep:
+                return Entry(0, 0.0, *self._left_out)
+            self.history.add(*self._left_out, at_any_cost=True)
+            self._left_out = None
+        return next((entry for entry in self.history.newest_first() if entry.values is not None), None)
 
     def teach(self, values: Values, label: Any, row: int) -> None:
         """Learn from a row of the history: now, or once labels are no longer postponed."""

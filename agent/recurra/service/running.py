@@ -27,7 +27,7 @@ def run_on_stdio(settings: Settings, state: str | None) -> None:
             stack.enter_context(serving(agent, loop))
             pipeline = agent.pipeline
         writer = LineWriter(loop, write_stdout)
-        pipeline.on_answer, pipeline.on_event = writer.answer, writer.event
+        pipeline.on_answer, pipeline.on_event = writer.lines.answer, writer.lines.event
         LineReader(loop, pipeline)
         run_to_end(loop, pipeline, writer)
 

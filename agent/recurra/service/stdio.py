@@ -4,12 +4,10 @@ import math
 import os
 import select
 from collections.abc import Callable
-from typing import Any
 
-from recurra.formats.json_lines import parse_line
 from recurra.formats.lines import LineSplitter
 from recurra.log import explain
-from recurra.service.encoding import answer_line, to_json
+from recurra.service.encoding import OutputLines
 from recurra.service.loop import Loop
 from recurra.service.pipeline import Pipeline
 
@@ -40,40 +38,26 @@ class LineReader:
             self._loop.stop()
 
     def _take(self, lines: list[bytes | None]) -> None:
-        take = self._pipeline.message
-        for number, line in enumerate(lines, self._lines_read + 1):
-            try:
-                if (message := parse_line(line)) is not None:
-                    take(message)
-            except ValueError as error:
-                self._pipeline.reject(number, error)
+        self._pipeline.lines(lines, self._lines_read)
         self._lines_read += len(lines)
 
 
 class LineWriter:
-    """Gathers answers and events, and writes them before the loop sleeps again."""
+    """Writes the answers and events that have gathered, before the loop sleeps again."""
 
     def __init__(self, loop: Loop, write: Callable[[bytes], None]) -> None:
         self._loop = loop
         self._write = write
-        self._lines: list[str] = []
+        self.lines = OutputLines()
         self.failure: OSError | None = None
-
-    def answer(self, id: Any, prediction: Any, confidence: float, concept: int | None) -> None:
-        self._lines.append(answer_line(id, prediction, confidence, concept))
-
-    def event(self, event: dict[str, Any]) -> None:
-        self._lines.append(to_json(event) + "\n")
 
     @property
     def deadline(self) -> float:
-        return 0.0 if self._lines else math.inf
+        return 0.0 if self.lines else math.inf
 
     def tick(self, now: float) -> None:
-        data = "".join(self._lines).encode()
-        self._lines.clear()
         try:
-            self._write(data)
+            self._write(self.lines.take())
         except OSError as error:
             # A reader that has seen enough, such as `head`, is no failure.
             if not isinstance(error, BrokenPipeError):

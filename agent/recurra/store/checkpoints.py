@@ -33,10 +33,6 @@ Parts = dict[str, bytes]
 Loaded = TypeVar("Loaded")
 
 
-class Damaged(StateError):
-    """A file that is not as it was written."""
-
-
 def has_checkpoint(folder: str) -> bool:
     return any(os.path.exists(os.path.join(folder, name)) for name in (NEWEST, PREVIOUS))
 
@@ -69,23 +65,23 @@ class Checkpoints:
             return _read_file(path)
         except (sqlite3.Error, zlib.error, ValueError, TypeError) as error:
             if is_damage(error):
-                raise Damaged(f"{path} is damaged ({error})") from None
+                raise StateError(f"the file is damaged ({error})") from None
             raise OSError(f"{path}: {error}") from None
 
     def load(self, build: Callable[[Parts], Loaded]) -> Loaded | None:
         """What `build` makes of the newest good checkpoint; None in a new folder.
 
-        A damaged checkpoint is set aside only once an older one has loaded. One that is intact but refused by
-        `build`, as a later version's is, stops the agent: going back to an older one would lose what it holds.
+        A damaged checkpoint is set aside only once an older one has loaded. One that `build` refuses for
+        another reason, such as a later version, stops the agent: going back to an older one would lose what it holds.
         """
         damage: list[str] = []
         for name in filter(self._folder.has, (NEWEST, PREVIOUS)):
             try:
                 loaded = build(self.read(name))
-            except Damaged as error:
-                damage.append(str(error))
-                continue
             except StateError as error:
+                if "damaged" in str(error):
+                    damage.append(f"{self._folder.file(name)}: {error}")
+                    continue
                 raise StateError(f"{self._folder.file(name)}: {error}; it was left untouched") from None
             if damage:
                 say(f"{damage[0]}; set aside as {set_aside(self._folder.file(NEWEST))}, starting from {name}")

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 from recurra.allowance import Allowance
 from recurra.log import explain, warn
 from recurra.store.database import Database
-from recurra.store.packing import pack, unpack_each
+from recurra.store.packing import pack, unpack, unpack_each
 
 FILE_NAME = "history.sqlite"
 DEFAULT_MAX_AGE = 24 * 3600.0
@@ -97,10 +97,11 @@ class History:
         prediction: object,
         label: object,
         frozen: bool,
+        at_any_cost: bool = False,
     ) -> bool:
         """Returns whether the entry was kept."""
         allowance = self._allowance
-        if allowance.credit <= (self._reserve if label is None else 0):
+        if allowance.credit <= (self._reserve if label is None else 0) and not at_any_cost:
             self.thinned += 1
             return False
         if id is not None:
@@ -136,7 +137,7 @@ class History:
         return (entry for entry in self._entries("last > ?", (serial,)) if entry.serial > serial)
 
     def newest_first(self) -> Iterator[Entry]:
-        yield from reversed(self._gathered_entries())
+        yield from map(self._gathered_entry, reversed(range(len(self._packed))))
         for (last,) in self._database.read("SELECT last FROM block ORDER BY last DESC"):
             yield from reversed(self._read_block(last))
 
@@ -193,23 +194,23 @@ class History:
     def _entries(self, condition: str, parameters: tuple[float, ...]) -> Iterator[Entry]:
         for (last,) in self._database.read(f"SELECT last FROM block WHERE {condition} ORDER BY last", parameters):
             yield from self._read_block(last)
-        yield from self._gathered_entries()
+        yield from map(self._gathered_entry, range(len(self._packed)))
 
-    def _gathered_entries(self) -> list[Entry]:
-        return _decode(b"".join(self._packed), self.serial - len(self._packed) + 1)
+    def _gathered_entry(self, place: int) -> Entry:
+        return Entry(self.serial - len(self._packed) + 1 + place, *unpack(self._packed[place]))
 
     def _read_block(self, last: int) -> list[Entry]:
         for first, shift, data in self._database.read("SELECT first, shift, entries FROM block WHERE last = ?", [last]):
             try:
-                return _decode(zlib.decompress(data), first, shift)
+                records = enumerate(unpack_each(zlib.decompress(data)), first)
+                return [Entry(serial, arrived + shift, *rest) for serial, (arrived, *rest) in records]
             except (zlib.error, TypeError):
                 warn("damage", f"part of {FILE_NAME} is damaged, and was skipped")
         return []
 
     def _with_id(self, id: str) -> Iterator[Entry]:
         """Entries with this id, newest first."""
-        for place in reversed(self._places.get(id, ())):
-            yield from _decode(self._packed[place], self.serial - len(self._packed) + 1 + place)
+        yield from map(self._gathered_entry, reversed(self._places.get(id, ())))
         before = self.serial + 1
         while found := self._database.read(
             "SELECT last FROM block WHERE last IN (SELECT last FROM block INDEXED BY block_by_id"
@@ -222,9 +223,3 @@ class History:
                 for entry in self._read_block(before):
                     self._cached.setdefault(entry.id or "", []).append(entry)
             yield from reversed(self._cached.get(id, ()))
-
-
-def _decode(data: bytes, first: int, shift: float = 0.0) -> list[Entry]:
-    if not data:
-        return []
-    return [Entry(serial, arrived + shift, *rest) for serial, (arrived, *rest) in enumerate(unpack_each(data), first)]
