@@ -29,4 +29,5 @@ def run(args: Namespace) -> None:
     from recurra.service.device import run_device
 
     config = load_config(args.config)
-    run_device(config, model_settings(args, config), args.state or state_folder(config, args.config))
+    config.state = os.path.abspath(args.state or state_folder(config, args.config))
+    run_device(config, model_settings(args, config), config.state)

@@ -80,7 +80,7 @@ class Replay:
             (line, number, waits_as, values), label, truth = self._on_the_way.popleft()
             try:
                 if waits_as is None:
-                    self.pipeline.learn(values, label)
+                    self.pipeline.learn(values, None, label)
                 else:
                     self.pipeline.learn_remembered(waits_as, values, label, number)
             except ValueError as error:

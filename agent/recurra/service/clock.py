@@ -27,3 +27,27 @@ class Clock:
             return 0.0
         step, self._offset = offset - self._offset, offset
         return step if abs(step) >= _LEAST_STEP else 0.0
+
+
+class SimulatedClock(Clock):
+    """Stands still until advanced, so that a day of the agent's life can be played in seconds."""
+
+    def __init__(self, wall: float = 1_750_000_000.0) -> None:
+        self._wall_at_start = wall
+        self._elapsed = 0.0
+        super().__init__()
+
+    def advance(self, seconds: float) -> None:
+        self._elapsed += seconds
+
+    def step(self, seconds: float) -> None:
+        """Set the wall clock forward or back."""
+        self._wall_at_start += seconds
+
+    def now(self) -> float:
+        return self._elapsed
+
+    def wall(self) -> float:
+        return self._wall_at_start + self._elapsed
+
+    since_boot = now

@@ -65,7 +65,7 @@ cdef class Pipeline:
         """Answer a row, then learn its label if it has one. Returns the prediction."""
         prediction = self.answer(values, id)
         if label is not None:
-            self.learn(values, label)
+            self.learn(values, id, label)
         return prediction
 
     cpdef answer(self, dict values, id):
@@ -78,9 +78,12 @@ cdef class Pipeline:
         self.pass_events()
         return prediction
 
-    cpdef learn(self, dict values, label):
+    cpdef learn(self, dict values, id, label):
         """Learn the label of the row that was just answered."""
-        self.model.learn_one(values, label)
+        if id is None:
+            self.model.learn_one(values, label)
+        else:
+            self.model.learn_late(id, label)
         self.pass_events()
 
     cpdef label(self, id, label):

@@ -38,7 +38,7 @@ class RememberingPipeline(Pipeline):
         guess = self.scores.guess(prediction)
         taken = None
         try:
-            if label is not None and self._take_own_label(values, label, row, guess, self.frozen):
+            if label is not None and self._take_own_label(values, id, label, row, guess, self.frozen):
                 taken = label
                 self.label_counts["frozen" if self.frozen else "matched"] += 1
         finally:
@@ -65,14 +65,16 @@ class RememberingPipeline(Pipeline):
             outcome = self._take_put_aside(id, label, entry, guess is not None)
         if outcome == "unknown":
             self.expired(id)
-        elif outcome == "repeated":
+            return
+        if outcome == "repeated":
             self.label_counts["repeated"] += 1
         else:
             self.label_counts["frozen" if self.frozen else "matched"] += 1
-            self._forget_guess(key)
             self._score(guess or (entry and self.scores.guess(entry.prediction)), truth)
-            if kept and (guess or entry):
-                self.history.add(None, 0, id, None, None, label, self.frozen)
+        self._forget_guess(key)
+        # Even a label that a person's span forestalled is kept, for that span may be undone.
+        if kept and (guess or (entry and entry.label is None)):
+            self.history.add(None, 0, id, None, None, label, self.frozen)
         self.pass_events()
 
     def newest_row(self, keep: bool) -> Entry | None:
@@ -103,20 +105,20 @@ class RememberingPipeline(Pipeline):
             self.model.predict_one(entry.values, entry.id)
             if entry.label is not None:
                 guess = self.scores.guess(entry.prediction)
-                self._take_own_label(entry.values, entry.label, entry.row, guess, entry.frozen)
+                self._take_own_label(entry.values, entry.id, entry.label, entry.row, guess, entry.frozen)
         elif (row := self.history.find(entry.id, before=entry.serial)) and row.values is not None:
             if not entry.frozen:
                 self.learn_remembered(entry.id, row.values, entry.label, row.row)
             self._score(self.scores.guess(row.prediction), self.scores.key(entry.label))
 
-    def _take_own_label(self, values: Values, label: Any, row: int, guess: Guess, frozen: bool) -> bool:
+    def _take_own_label(self, values: Values, id: Any, label: Any, row: int, guess: Guess, frozen: bool) -> bool:
         truth = self.scores.key(label)
         if truth is None:
             return False
         if not frozen and self.postponing:
             self.teach(values, label, row)
         elif not frozen:
-            self.learn(values, label)
+            self.learn(values, id, label)
         self._score(guess, truth)
         return True
 

@@ -44,6 +44,9 @@ class Settings(NamedTuple):
                 say(f"{name} was saved as {before}, and is now {now}")
 
     def _all_context(self) -> tuple[str, ...]:
+        for name in (*(self.context or ()), *(self.text or ()), *(self.ignore or ()), self.time or ""):
+            if not name.isprintable():
+                raise ValueError(f"{name!r} cannot be the name of a field")
         for name in self.context or ():
             if name == self.time or name in (self.ignore or ()):
                 raise ValueError(f"{name!r} cannot be context, since it is ignored or holds the time")

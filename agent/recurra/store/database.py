@@ -16,6 +16,7 @@ PRAGMA secure_delete = OFF;
 PRAGMA synchronous = FULL;
 PRAGMA journal_mode = TRUNCATE;
 """
+_FAILURES = (sqlite3.DatabaseError, UnicodeDecodeError)  # the second when SQLite quotes a damaged schema
 
 
 def connect(path: str) -> sqlite3.Connection:
@@ -24,7 +25,7 @@ def connect(path: str) -> sqlite3.Connection:
 
 def is_damage(error: Exception) -> bool:
     """Whether an error blames the file's content, and not a full disk, a lock or a permission."""
-    code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_ERROR) & 0xFF
+    code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF
     return code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
 
 
@@ -45,7 +46,7 @@ class Database:
             return []
         try:
             return self._open().execute(query, parameters).fetchall()
-        except sqlite3.DatabaseError as error:
+        except _FAILURES as error:
             self._recover(error)
             return []
 
@@ -55,7 +56,7 @@ class Database:
         try:
             with self._open() as connection:
                 yield connection
-        except sqlite3.DatabaseError as error:
+        except _FAILURES as error:
             self._recover(error)
             raise OSError(f"{self._path}: {error}") from None
 
@@ -72,7 +73,7 @@ class Database:
                 self._connection.executescript(f"{_SETTINGS} BEGIN; {self._schema} COMMIT;")
         return self._connection
 
-    def _recover(self, error: sqlite3.DatabaseError) -> None:
+    def _recover(self, error: Exception) -> None:
         self.close()
         if not (self._owner and is_damage(error)):
             raise OSError(f"{self._path}: {error}") from None

@@ -104,8 +104,9 @@ class History:
         if allowance.credit <= (self._reserve if label is None else 0) and not at_any_cost:
             self.thinned += 1
             return False
+        id = None if id is None else str(id)
+        packed = pack((self._wall, dated, row, id, values, prediction, label, frozen))
         if id is not None:
-            id = str(id)
             self._places.setdefault(id, []).append(len(self._packed))
         if dated is not None:
             self._dates.append(dated)
@@ -113,7 +114,6 @@ class History:
             self.deadline = self._now + FLUSH_INTERVAL
             self._arrived_from = self._wall
         self._arrived_to = self._wall
-        packed = pack((self._wall, dated, row, id, values, prediction, label, frozen))
         self._packed.append(packed)
         self.serial += 1
         allowance.credit -= len(packed)

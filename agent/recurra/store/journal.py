@@ -43,9 +43,9 @@ class Batch(NamedTuple):
 
 
 class Journal:
-    def __init__(self, folder: str, owner: bool = True, max_size: int = MAX_SIZE) -> None:
+    def __init__(self, folder: str, owner: bool = True) -> None:
         self._database = Database(os.path.join(folder, FILE_NAME), _SCHEMA, owner)
-        self._max_size = max_size
+        self.max_size = MAX_SIZE
 
     def last_number(self, table: str) -> int:
         found = self._database.read("SELECT seq FROM sqlite_sequence WHERE name = ?", (table,))
@@ -79,7 +79,7 @@ class Journal:
                 (label.number, pack(label.value), *label[2:], size),
             )
             connection.executemany("INSERT INTO lesson VALUES (?, ?, ?, ?, ?)", lessons)
-            while connection.execute("SELECT total(size) FROM label").fetchone()[0] > self._max_size:
+            while connection.execute("SELECT total(size) FROM label").fetchone()[0] > self.max_size:
                 [oldest] = connection.execute("SELECT min(number) FROM label").fetchone()
                 unlearned = "SELECT 1 FROM lesson WHERE number > ? AND label = ?"
                 if connection.execute(unlearned, (learned, oldest)).fetchone():

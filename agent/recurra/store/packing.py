@@ -6,15 +6,14 @@ from typing import Any
 import msgpack
 
 # An integer beyond 64 bits is stored as its text, which names the same value, id or label.
-_packer = msgpack.Packer(default=str, unicode_errors="surrogatepass")
-pack = _packer.pack
+pack = msgpack.Packer(default=str).pack
 
 
 def unpack(data: bytes) -> Any:
-    return msgpack.unpackb(data, unicode_errors="surrogatepass")
+    return msgpack.unpackb(data)
 
 
 def unpack_each(data: bytes) -> Iterator[Any]:
-    unpacker = msgpack.Unpacker(unicode_errors="surrogatepass", read_size=len(data), max_buffer_size=len(data))
+    unpacker = msgpack.Unpacker(read_size=len(data), max_buffer_size=len(data))
     unpacker.feed(data)
     return unpacker
