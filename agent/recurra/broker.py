@@ -2,12 +2,14 @@
 
 import math
 import os
+import select
 import sys
 import threading
 import time
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from recurra.config import Config, ConfigError
@@ -40,19 +42,20 @@ def make_broker(config: Config, visitor: bool = False) -> "Broker | None":
     """A visitor never takes the agent's client id, which would throw a running agent off the broker."""
     if config.mqtt is None:
         return None
-    if visitor or not (config.mqtt.client_id or config.state):
+    home = config.state or config.file
+    if visitor or not (config.mqtt.client_id or home):
         return Broker(config.mqtt, f"recurra{os.urandom(8).hex()}", lasting=False)
     has_labels = any(getattr(source, "label_topic", None) for source in config.sources.values())
-    return Broker(config.mqtt, config.mqtt.client_id or _lasting_id(config.state or ""), lasting=has_labels)
+    return Broker(config.mqtt, config.mqtt.client_id or _lasting_id(home or ""), lasting=has_labels)
 
 
-def _lasting_id(state: str) -> str:
+def _lasting_id(home: str) -> str:
     """The same after a restart, yet different on devices cloned from one card, since it draws on the MAC address."""
     import uuid
 
     node = uuid.getnode()
     is_random = node >> 40 & 1
-    seed = f"{0 if is_random else node} {os.uname().nodename} {os.path.abspath(state)}"
+    seed = f"{0 if is_random else node} {os.uname().nodename} {os.path.abspath(home)}"
     return f"recurra{uuid.uuid5(uuid.NAMESPACE_OID, seed).hex[:16]}"
 
 
@@ -68,7 +71,7 @@ class Broker:
         self.failures = 0
         self.on_connect: list[Callable[[], None]] = []
         self._config = config
-        self._matches = topic_matches_sub
+        self._matches = lru_cache(1024)(topic_matches_sub)
         self._subscriptions: list[Subscription] = []
         self._filters: list[tuple[str, int]] = []
         self._away_since = time.monotonic()
@@ -77,6 +80,7 @@ class Broker:
         self._previous = ("", b"", 0.0)
         self._handled: deque[tuple[int, bytes]] = deque(maxlen=64)
         self._unconfirmed = 0
+        self._window = 1
         self._closed = False
         self._changed = threading.Condition()
         self._client = client = Client(CallbackAPIVersion.VERSION2, client_id, not lasting, manual_ack=True)
@@ -120,6 +124,12 @@ class Broker:
         """Call before `start`. The handler runs on the network thread."""
         self._subscriptions.append(subscription)
 
+    def gather(self, seconds: float) -> None:
+        """For a handler of a fast signal: with nothing more to read, lets messages collect, to wake less often."""
+        link = self._client.socket()
+        if link and not getattr(link, "pending", int)() and not select.select([link], [], [], 0)[0]:
+            time.sleep(seconds)
+
     def set_will(self, topic: str, payload: str) -> None:
         self._client.will_set(topic, payload, qos=1, retain=True)
 
@@ -130,7 +140,7 @@ class Broker:
     def publish(self, topic: str, payload: str, retain: bool) -> None:
         """Blocks until the broker can take the message, so it is for an output's own thread."""
         with self._changed:
-            self._changed.wait_for(lambda: self._closed or (self.connected and self._unconfirmed < MAX_UNCONFIRMED))
+            self._changed.wait_for(lambda: self._closed or (self.connected and self._unconfirmed < self._window))
             if self._closed:
                 return
             self._unconfirmed += 1
@@ -189,11 +199,15 @@ class Broker:
     def _set_connected(self, connected: bool) -> None:
         with self._changed:
             self.connected = connected
+            # paho sends unconfirmed messages again on connecting. A new state must not overtake an old one.
+            self._window = 1
             self._changed.notify_all()
 
     def _confirmed(self, *_: Any) -> None:
         with self._changed:
             self._unconfirmed -= 1
+            if not self._unconfirmed:
+                self._window = MAX_UNCONFIRMED
             self._changed.notify_all()
 
     def _received(self, _client: Any, _data: Any, raw: "MQTTMessage") -> None:

@@ -1,5 +1,6 @@
 """Other programs: started without a shell, and never left behind or waited for without limit."""
 
+import atexit
 import math
 import os
 import select
@@ -12,6 +13,8 @@ from contextlib import contextmanager, suppress
 MAX_OUTPUT_BYTES = 1 << 16
 GRACE = 1.0  # Seconds between the request to end and the kill.
 
+_running: set[subprocess.Popen[bytes]] = set()
+
 
 @contextmanager
 def running(
@@ -20,12 +23,21 @@ def running(
     """Gives the process and its output's descriptor. If it is still running on the way out, it is ended."""
     process = subprocess.Popen(command, stdin=stdin, stdout=subprocess.PIPE, env=env, start_new_session=True)
     assert process.stdout
+    _running.add(process)
     try:
         yield process, process.stdout.fileno()
     finally:
         process.stdout.close()
         if process.returncode is None:
             _end_group(process)
+        _running.discard(process)
+
+
+@atexit.register
+def _end_all() -> None:
+    """The threads that wait on these die with the agent, but the programs would not."""
+    for process in _running.copy():
+        _end_group(process)
 
 
 def _end_group(process: subprocess.Popen[bytes]) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from device import parse
-from recurra.config import Config, ConfigError, load_config, parse_duration, parse_size
+from recurra.config import Config, ConfigError, load_config, parse_duration
 from recurra.config.section import Section
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -76,14 +76,8 @@ def test_what_is_not_a_duration(text):
         parse_duration(text)
 
 
-def test_sizes():
-    assert [parse_size(size) for size in ("256KiB", "2 mib", "1MB", "70000", 70000)] == [
-        2**18,
-        2**21,
-        10**6,
-        70000,
-        70000,
-    ]
+def test_a_size_is_text_or_a_number_of_bytes():
+    assert [Config(budget=size).budget for size in ("256KiB", "1 MB", 70000)] == [2**18, 10**6, 70000]
 
 
 def test_several_sources_get_their_names_as_prefixes():

@@ -188,3 +188,10 @@ def test_tls_checks_the_broker_and_can_show_a_certificate(tmp_path):
         Device(f'{misnamed.table}ca_file = "{client}.pem"\n{identity}') as device,
     ):
         assert "mismatch" in device.failure()
+
+
+def test_a_window_over_a_topic(mosquitto):
+    with Device(mosquitto.table + ROOM + 'window = { rate = 2, length = "5s", features = ["mean"] }') as device:
+        device.wait_for_subscription()
+        mosquitto.publish(*[("room/v", f'{{"x": {n}}}') for n in range(20)])
+        assert device.values(2) == [{"room/v.x.mean": 4.5}, {"room/v.x.mean": 14.5}]

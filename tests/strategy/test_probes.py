@@ -1,6 +1,7 @@
 import json
 import math
 import os
+import subprocess
 import sys
 import threading
 import time
@@ -121,3 +122,17 @@ def test_a_fixed_strategy_is_announced_once():
     service.start()
     assert service.decide(service.deadline, {}) == ("saver", False, "fixed in the config")
     assert service.deadline == math.inf
+
+
+def test_a_hung_helper_does_not_outlive_the_agent(tmp_path):
+    helper = script(tmp_path / "c", f"echo $$ > {tmp_path}/new; mv {tmp_path}/new {tmp_path}/pid; sleep 600")
+    code = f"""
+from recurra.config.strategy import StrategyConfig
+from recurra.strategy import StrategyService
+StrategyService(StrategyConfig(battery_command=["{helper}"])).start()
+input()
+"""
+    with subprocess.Popen([sys.executable, "-c", code], stdin=subprocess.PIPE) as agent:
+        wait_until((tmp_path / "pid").exists)
+        agent.communicate(b"\n")
+    wait_until(lambda: has_ended((tmp_path / "pid").read_text()))

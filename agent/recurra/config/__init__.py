@@ -2,6 +2,6 @@
 
 from recurra.config.agent import Config, load_config
 from recurra.config.section import ConfigError
-from recurra.config.values import parse_duration, parse_size
+from recurra.config.values import parse_duration
 
-__all__ = ["Config", "ConfigError", "load_config", "parse_duration", "parse_size"]
+__all__ = ["Config", "ConfigError", "load_config", "parse_duration"]

@@ -96,6 +96,8 @@ class OutputsConfig(Section):
 
 
 class Config(Section):
+    file: str | None = None  # Where it was loaded from; not a key.
+
     state = optional(check.path)
     budget = setting(check.size("64KiB", "1GiB"), 2 << 20)
     learner = setting(check.name, "mrec")
@@ -137,8 +139,8 @@ class Config(Section):
                 raise ConfigError(
                     f"{name!r} is not a source; {check.suggestion(name, self.sources)}", "rows", "trigger"
                 )
-        if self.time_context and len({*self.context, "hour", "weekday"}) > 8:
-            raise ConfigError("can have at most 6 names beside time_context", "context")
+        if (self.time or self.time_context) and len(self.context) > 6:
+            raise ConfigError("can have at most 6 names, since the hour and the weekday take two places", "context")
         self._name_features()
 
     def _name_features(self) -> None:
@@ -177,4 +179,5 @@ def load_config(path: str | os.PathLike[str]) -> Config:
     except RecursionError:
         raise ConfigError(f"{path}: is nested too deeply") from None
     config.anchor_paths(os.path.dirname(os.path.abspath(path)))
+    config.file = os.path.abspath(path)
     return config

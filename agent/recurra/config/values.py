@@ -6,11 +6,13 @@ import re
 from collections.abc import Callable, Iterable
 from typing import TypeVar
 
+from recurra.sizes import parse_size
+
 T = TypeVar("T")
+Amount = TypeVar("Amount", int, float)
 Check = Callable[[object], T]
 
 SECONDS = {"ms": 0.001, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
-BYTES = {"b": 1, "kb": 10**3, "mb": 10**6, "gb": 10**9, "kib": 2**10, "mib": 2**20, "gib": 2**30}
 MAX_DURATION = 3650 * 86400
 AMOUNT = r"(\d{1,15}(?:\.\d{1,15})?)\s*([a-z]+)\s*"
 
@@ -52,20 +54,10 @@ def parse_duration(value: object) -> float:
     raise ValueError(f'{value!r:.60} is not a duration such as "500ms", "30s", "20m", "1h30m" or "7d"')
 
 
-def parse_size(value: object) -> int:
-    if type(value) is int:
-        return value
-    if isinstance(value, str):
-        match = re.fullmatch(AMOUNT, value.strip().lower() + "b" * value.isdigit())
-        if match and match[2] in BYTES:
-            return int(float(match[1]) * BYTES[match[2]])
-    raise ValueError(f'{value!r:.60} is not a size such as "256KiB" or "2MiB"')
-
-
-def _within(parse: Check[T], low: str, high: str, amount: Callable[[T], float]) -> Check[T]:
-    def check(value: object) -> T:
+def _within(parse: Check[Amount], low: str, high: str) -> Check[Amount]:
+    def check(value: object) -> Amount:
         parsed = parse(value)
-        if not amount(parse(low)) <= amount(parsed) <= amount(parse(high)):
+        if not parse(low) <= parsed <= parse(high):
             raise ValueError(f"must be from {low} to {high}, not {value!r}")
         return parsed
 
@@ -73,11 +65,11 @@ def _within(parse: Check[T], low: str, high: str, amount: Callable[[T], float]) 
 
 
 def duration(low: str = "1ms", high: str = "3650d") -> Check[float]:
-    return _within(parse_duration, low, high, float)
+    return _within(parse_duration, low, high)
 
 
 def size(low: str, high: str) -> Check[int]:
-    return _within(parse_size, low, high, float)
+    return _within(lambda value: parse_size(str(value)), low, high)
 
 
 def duration_or_never(value: object) -> float:

@@ -69,6 +69,9 @@ class Feed:
             self._windows.restart()
         warn(f"source {self.name}", f"source {self.name}: {error}; trying again in {retry_in:g} s")
 
+    def opened(self) -> None:
+        self.state, self.error = "waiting", None
+
     def end(self) -> None:
         self.state = "ended"
         self.inbox.wake()

@@ -32,6 +32,7 @@ class FileSource(Source):
     def read(self) -> None:
         while True:
             with self._open() as file:
+                self.feed.opened()
                 self._follow(file, self._resume(file))
             self._inode = None
 

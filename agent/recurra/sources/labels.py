@@ -9,7 +9,6 @@ from recurra.rows import Label
 from recurra.rows.items import Values
 
 SPAN_KEYS = frozenset({"last", "from", "to"})
-MAX_BLIND_SECONDS = 5.0
 NO_STATE = ("unavailable", "unknown")  # What Home Assistant says for an entity that is offline.
 
 
@@ -52,7 +51,7 @@ def place_label(label: Label, span: Values, default_last: float | None, blind_fo
             raise ValueError('"from" and "to" must be dates with times, in that order')
         return label._replace(between=(start, end))
     last = parse_duration(span["last"]) if named else default_last
-    if blind_for is None or (last is None and blind_for <= MAX_BLIND_SECONDS):
+    if blind_for is None:
         return label._replace(ago=None if last is None else (last, 0.0))
     # Whenever in the blind time it was sent, its span covered this much.
     if last is not None and last > blind_for:

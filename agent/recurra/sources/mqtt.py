@@ -9,7 +9,7 @@ from recurra.log import warn
 from recurra.rows.items import Values
 from recurra.sources.feed import Feed
 from recurra.sources.labels import parse_label_message
-from recurra.sources.source import Source
+from recurra.sources.source import GATHER, Source
 
 MAX_PAYLOAD_BYTES = 1 << 16
 MAX_TOPICS = 1024
@@ -22,6 +22,7 @@ class MqttSource(Source):
     def __init__(self, config: MqttSourceConfig, feed: Feed, broker: Broker, own_topics: frozenset[str]) -> None:
         super().__init__(feed)
         self._config = config
+        self._broker = broker
         self._own_topics = own_topics
         self._last_payloads: dict[str, int] = {}
         self._second = 0
@@ -43,6 +44,8 @@ class MqttSource(Source):
             self.feed.reject(f"{message.topic[:100]}: {error}")
             return
         self.feed.reading(values, stored=message.retained, rare=self._is_rare(message.topic))
+        if self._config.window:
+            self._broker.gather(GATHER)
 
     def _is_news(self, message: Message) -> bool:
         """After a reconnection the broker repeats retained readings. That must not make a stale one fresh."""

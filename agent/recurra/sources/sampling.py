@@ -24,7 +24,7 @@ class Sample(NamedTuple):
 
 
 def sample_sources(config: Config, timeout: float = 5.0) -> list[Sample]:
-    """A source with neither values nor an error is connected, and has nothing to show unasked (a label topic)."""
+    """A source with neither values nor an error is ready, but has nothing to show: a label topic, or stdin."""
     broker = make_broker(config, visitor=True)
     inbox = Inbox(config.sources)
     feeds = [Feed(name, config, inbox) for name in config.sources]
@@ -40,6 +40,15 @@ def sample_sources(config: Config, timeout: float = 5.0) -> list[Sample]:
             return True
         has_all = feed.name in seen and (bool(source.window) or seen[feed.name].keys() >= set(source.fields or ()))
         return has_all or bool(failure(feed)) or feed.state == "ended"
+
+    def sample(feed: Feed) -> Sample:
+        source = config.sources[feed.name]
+        if feed.name in seen:
+            unheard = dict.fromkeys(source.fields or () if not source.window else ())
+            return Sample(feed.name, unheard | seen[feed.name], None)
+        error = failure(feed) or rejections.get(feed.name)
+        may_be_silent = not (feed.readings or feed.unselected) and (source.type == "stdin" or has_answered(feed))
+        return Sample(feed.name, None, error or (None if may_be_silent else _silence(feed)))
 
     with ExitStack() as stack:
         sources = [make_source(config, feed, broker, sampling=True) for feed in feeds]
@@ -62,21 +71,10 @@ def sample_sources(config: Config, timeout: float = 5.0) -> list[Sample]:
                     rejections[item.source] = item.reason
             if all(map(has_answered, feeds)):
                 deadline = min(deadline, now + SETTLE)
-        return [
-            Sample(feed.name, seen[feed.name], None)
-            if feed.name in seen
-            else Sample(
-                feed.name, None, failure(feed) or rejections.get(feed.name) or _silence(feed, has_answered(feed))
-            )
-            for feed in feeds
-        ]
+        return [sample(feed) for feed in feeds]
 
 
-def _silence(feed: Feed, has_answered: bool) -> str | None:
+def _silence(feed: Feed) -> str:
     if feed.unselected:
         return f"no reading had any of its `fields`; these came: {', '.join(feed.unselected)[:500]}"
-    if feed.readings:
-        return f"{feed.readings} samples came, too few to fill a window"
-    if feed.state == "ended":
-        return "it ended without a reading"
-    return None if has_answered else "no reading came in time"
+    return f"{feed.readings} samples came, too few to fill a window" if feed.readings else "no reading came in time"
