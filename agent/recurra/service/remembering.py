@@ -13,7 +13,7 @@ from recurra.store.history import Entry, History
 Values = dict[str, Any]
 
 SCORED_LABELS = 500
-_GUESSES_A_GENERATION = 2048
+_GUESSES_A_GENERATION = 1024
 
 
 class RememberingPipeline(Pipeline):

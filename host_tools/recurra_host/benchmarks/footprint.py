@@ -73,13 +73,19 @@ def memory(folder: Path, args: argparse.Namespace) -> Figures:
 
 
 def mqtt(folder: Path, args: argparse.Namespace) -> Figures:
-    from paho.mqtt.publish import multiple
+    from paho.mqtt.client import Client
+    from paho.mqtt.enums import CallbackAPIVersion
 
     rows = drifting_rows()
     with _broker(folder) as port, running_agent(folder, MQTT_CONFIG.format(port=port)) as agent:
+        sensor = Client(CallbackAPIVersion.VERSION2)
+        sensor.connect("127.0.0.1", port)
         while agent.ask("status")["rows"] < args.rows // 10:
-            multiple([("room/air", json.dumps(row), 0, False) for row in islice(rows, 200)], "127.0.0.1", port)
+            for row in islice(rows, 200):
+                sensor.publish("room/air", json.dumps(row))
             time.sleep(0.05)
+        sensor.disconnect()
+        time.sleep(2)  # for the last messages
         _save(agent)
         yield f"with MQTT: peak RSS after {agent.ask('status')['rows']:,} rows", _peak_memory(agent)
         yield "with MQTT: CPU with no input", _cpu_during(agent, lambda: time.sleep(args.seconds))

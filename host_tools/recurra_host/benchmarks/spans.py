@@ -1,13 +1,15 @@
 """Accuracy on the occupancy stream when a person labels only a few short spans a day, each at its end.
 
-The spans fall at random, day or night, and each gets the one label that most of its rows have. Every row is scored,
-and a row with no prediction counts as wrong. The agent is the real one, on a simulated clock.
+The spans fall at random, day or night. A careful person waits until one label is true of the whole span; a hasty one
+gives the label of most of its rows. Every row is scored, and a row with no prediction counts as wrong. The agent is
+the real one, on a simulated clock.
 """
 
 import argparse
 import os
 import random
 import tempfile
+from bisect import insort
 from collections import deque
 from pathlib import Path
 from statistics import mean, mode
@@ -42,7 +44,7 @@ def span_ends(stream: list[Reading], spans_a_day: int, length: float, seed: int)
     return deque(sorted(start + day * DAY + slot * length for day in days for slot in draw.sample(slots, spans_a_day)))
 
 
-def accuracy(stream: list[Reading], seed: int, use_time: bool, spans_a_day: int = 5, length: float = 1200) -> float:
+def accuracy(stream: list[Reading], seed: int, careful: bool, use_time: bool, spans_a_day: int, length: float) -> float:
     ends = span_ends(stream, spans_a_day, length, seed)
     clock = SimulatedClock(stream[0].moment.epoch)
     settings = Settings(seed=seed, time="time" if use_time else "")
@@ -55,7 +57,9 @@ def accuracy(stream: list[Reading], seed: int, use_time: bool, spans_a_day: int 
                 agent.wake()
                 while recent and recent[0].moment.epoch < clock.wall() - length:
                     recent.popleft()
-                if recent:
+                if careful and len({each.label for each in recent}) > 1:
+                    insort(ends, clock.wall() + 60)
+                elif recent:
                     agent.labels.label_last(mode(each.label for each in recent), length)
             clock.advance(reading.moment.epoch - clock.wall())
             agent.wake()
@@ -73,8 +77,9 @@ def main(argv: list[str]) -> None:
     parser.add_argument("--minutes", type=float, default=20, help="the length of a span")
     args = parser.parse_args(argv)
     stream = read_stream(args.file or Path(os.environ.get("RECURRA_STREAMS", "."), "occupancy.csv.gz"))
-    for name, use_time in (("no context", False), ("with --time", True)):
-        scores = [100 * accuracy(stream, seed, use_time, args.spans, 60 * args.minutes) for seed in range(args.seeds)]
-        print(
-            f"{name:13}mean {mean(scores):.1f}%   by seed: {' '.join(f'{score:.1f}' for score in scores)}", flush=True
-        )
+    for careful, use_time in ((True, False), (True, True), (False, False)):
+        scores = [
+            100 * accuracy(stream, seed, careful, use_time, args.spans, 60 * args.minutes) for seed in range(args.seeds)
+        ]
+        name = ("careful" if careful else "hasty") + ", with --time" * use_time
+        print(f"{name:22}mean {mean(scores):.1f}%   by seed: {' '.join(f'{each:.1f}' for each in scores)}", flush=True)
