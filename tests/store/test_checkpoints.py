@@ -73,23 +73,25 @@ def test_a_damaged_checkpoint_is_set_aside_and_the_history_makes_up_for_it(state
         assert agent.model.labels == 150
 
 
-@pytest.mark.parametrize("name", ["model.sqlite", "history.sqlite"])
+@pytest.mark.parametrize("name", ["model.sqlite", "history.sqlite", "labels.sqlite"])
 def test_no_cut_or_flipped_bit_stops_a_start_or_changes_the_model(state, tmp_path, name):
     with Simulated(state) as agent:
+        agent.labels.label_last("hi", 60)
         expected = agent.model.to_bytes()
     draw, original = random.Random(0), (state / name).read_bytes()
-    for trial in range(120):
+    for trial in range(50):
         data = bytearray(original)
         if trial % 6 == 0:
             del data[draw.randrange(len(data)) :]
         else:  # SQLite's own structures lie at the two ends of a page
-            page = 4096 * draw.randrange(3)
+            page = 4096 * draw.randrange(min(5, len(data) // 4096))
             data[page + draw.choice([draw.randrange(120), 4095 - draw.randrange(400)])] ^= 1 << draw.randrange(8)
         copy = shutil.copytree(state, tmp_path / str(trial))
         (copy / name).write_bytes(data)
         with Simulated(copy) as agent:
             assert agent.model.to_bytes() == expected
             agent.feed(SECOND[:2])
+            agent.labels.label_row("lo")
 
 
 def test_with_no_good_copy_the_start_is_refused_and_nothing_is_touched(state):

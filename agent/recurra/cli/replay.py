@@ -25,7 +25,7 @@ _ROWS_BETWEEN_UPDATES = 256
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("file", metavar="FILE", help="the recording; /dev/stdin for a pipe")
+    parser.add_argument("file", metavar="FILE", help="the recording; - for stdin")
     parser.add_argument("--label", metavar="COLUMN", help="the column with the truth")
     parser.add_argument("--label-share", metavar="SHARE", type=_share, default=1.0, help="learn this share of labels")
     parser.add_argument("--label-delay", metavar="ROWS", type=_rows, default=0, help="give each label this late")
@@ -87,7 +87,7 @@ def _play(args: Namespace, pipeline: Pipeline) -> dict[str, Any]:
     try:
         finished = _feed(recording, replay, settings.time or "")
     except FileError as error:
-        raise FileError(f"{args.file}: {error}") from None
+        raise FileError(str(error) if f" {args.file}:" in str(error) else f"{args.file}: {error}") from None
     seconds = time.perf_counter() - started
     scores = replay.scores.summary()
     if finished and args.label is not None and not scores["scored"]:

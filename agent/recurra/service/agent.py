@@ -211,10 +211,13 @@ class Agent:
         concepts = model.shrink()
         try:
             self.checkpoints.write({"concepts": concepts}, _PARKED)
-            self._parked = True
         except OSError as error:
             model.restore(concepts)
             warn("disk", f"the stored concepts stay in memory: {explain(error)}")
+        else:
+            del concepts
+            self._parked = True
+            self.try_save()  # an older checkpoint may count on the file that was just replaced
 
     def _unpark(self) -> None:
         self._parked = False

@@ -2,8 +2,7 @@
 
 import os
 import sqlite3
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from recurra.log import warn
@@ -26,7 +25,7 @@ def connect(path: str) -> sqlite3.Connection:
 def is_damage(error: Exception) -> bool:
     """Whether an error blames the file's content, and not a full disk, a lock or a permission."""
     code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF
-    return code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
+    return code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR, sqlite3.SQLITE_CONSTRAINT)
 
 
 class Database:
@@ -50,15 +49,16 @@ class Database:
             self._recover(error)
             return []
 
-    @contextmanager
-    def transaction(self) -> Iterator[sqlite3.Connection]:
-        """What is written here is on the disk when the block ends."""
-        try:
-            with self._open() as connection:
-                yield connection
-        except _FAILURES as error:
-            self._recover(error)
-            raise OSError(f"{self._path}: {error}") from None
+    def write(self, change: Callable[[sqlite3.Connection], object]) -> None:
+        """Make a change in one transaction. It is on the disk when this returns."""
+        for _ in range(2):  # the second time in a new file, if the old one turned out to be damaged
+            try:
+                with self._open() as connection:
+                    change(connection)
+                return
+            except _FAILURES as error:
+                self._recover(error)
+        raise OSError(f"{self._path}: the disk does not keep what is written")
 
     def close(self) -> None:
         if self._connection is not None:

@@ -8,7 +8,8 @@ for longer is thinned evenly, unlabelled rows first, so the history always reach
 import math
 import os
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from sqlite3 import Connection
 from typing import Any, NamedTuple
 
 from recurra.allowance import Allowance
@@ -32,6 +33,7 @@ CREATE TABLE IF NOT EXISTS block (
 );
 CREATE INDEX IF NOT EXISTS block_by_id ON block (highest_id, lowest_id);
 """
+_OLDEST_BLOCK = "SELECT last, ifnull(size + 0, 0), arrived_to + shift >= ? FROM block ORDER BY last LIMIT 1"
 
 
 class Entry(NamedTuple):
@@ -84,8 +86,8 @@ class History:
     def shift_times(self, step: float) -> None:
         """The clock was set: what it said before, since this agent started, was wrong by `step`."""
         self.flush()
-        with self._database.transaction() as connection:
-            connection.execute("UPDATE block SET shift = shift + ? WHERE last > ?", (step, self._serial_at_start))
+        update = "UPDATE block SET shift = shift + ? WHERE last > ?"
+        self._database.write(lambda connection: connection.execute(update, (step, self._serial_at_start)))
         self._cached_last = 0
 
     def add(
@@ -138,7 +140,7 @@ class History:
 
     def newest_first(self) -> Iterator[Entry]:
         yield from map(self._gathered_entry, reversed(range(len(self._packed))))
-        for (last,) in self._database.read("SELECT last FROM block ORDER BY last DESC"):
+        for (last,) in self._read("SELECT last FROM block ORDER BY last DESC"):
             yield from reversed(self._read_block(last))
 
     def rows_between(self, start: float, end: float, by_date: bool) -> Iterator[Entry]:
@@ -163,6 +165,14 @@ class History:
         self.flush()
         self._database.close()
 
+    def _read(self, query: str, parameters: Sequence[object] = ()) -> list[Any]:
+        """A history that cannot be read is no reason to stop predicting."""
+        try:
+            return self._database.read(query, parameters)
+        except OSError as error:
+            warn("disk", f"the history could not be read: {explain(error)}")
+            return []
+
     def _start_block(self) -> None:
         self._packed: list[bytes] = []
         self._places: dict[str, list[int]] = {}
@@ -179,20 +189,23 @@ class History:
         first = self.serial - len(self._packed) + 1
         times = self._arrived_from, self._arrived_to, min(self._dates, default=None), max(self._dates, default=None)
         block = (self.serial, first, size, *times, min(ids, default=None), max(ids, default=None), listed, entries)
+        self._database.write(lambda connection: self._insert(connection, block, size))
+
+    def _insert(self, connection: Connection, block: tuple[object, ...], size: int) -> None:
+        """Add a block, in place of those that are too old or no longer fit."""
         kept = self.size + size
-        with self._database.transaction() as connection:
-            while oldest := connection.execute(
-                "SELECT last, size, arrived_to + shift FROM block ORDER BY last LIMIT 1"
-            ).fetchone():
-                if kept <= self.max_size and oldest[2] >= self._wall - self.max_age:
-                    break
-                connection.execute("DELETE FROM block WHERE last = ?", oldest[:1])
-                kept -= oldest[1]
-            connection.execute("INSERT INTO block VALUES (?, ?, ?, 0, ?, ?, ?, ?, ?, ?, ?, ?)", block)
+        while oldest := connection.execute(_OLDEST_BLOCK, (self._wall - self.max_age,)).fetchone():
+            last, its_size, is_recent = oldest
+            if is_recent and kept <= self.max_size:
+                break
+            connection.execute("DELETE FROM block WHERE last = ?", (last,))
+            kept -= its_size
+        connection.execute("INSERT INTO block VALUES (?, ?, ?, 0, ?, ?, ?, ?, ?, ?, ?, ?)", block)
+        connection.commit()
         self.size = kept if oldest else size
 
     def _entries(self, condition: str, parameters: tuple[float, ...]) -> Iterator[Entry]:
-        for (last,) in self._database.read(f"SELECT last FROM block WHERE {condition} ORDER BY last", parameters):
+        for (last,) in self._read(f"SELECT last FROM block WHERE {condition} ORDER BY last", parameters):
             yield from self._read_block(last)
         yield from map(self._gathered_entry, range(len(self._packed)))
 
@@ -200,7 +213,7 @@ class History:
         return Entry(self.serial - len(self._packed) + 1 + place, *unpack(self._packed[place]))
 
     def _read_block(self, last: int) -> list[Entry]:
-        for first, shift, data in self._database.read("SELECT first, shift, entries FROM block WHERE last = ?", [last]):
+        for first, shift, data in self._read("SELECT first, shift, entries FROM block WHERE last = ?", [last]):
             try:
                 records = enumerate(unpack_each(zlib.decompress(data)), first)
                 return [Entry(serial, arrived + shift, *rest) for serial, (arrived, *rest) in records]
@@ -212,7 +225,7 @@ class History:
         """Entries with this id, newest first."""
         yield from map(self._gathered_entry, reversed(self._places.get(id, ())))
         before = self.serial + 1
-        while found := self._database.read(
+        while found := self._read(
             "SELECT last FROM block WHERE last IN (SELECT last FROM block INDEXED BY block_by_id"
             " WHERE highest_id >= ?1 AND lowest_id <= ?1 AND +last < ?2) AND instr(ids, ?1) ORDER BY last DESC LIMIT 1",
             (pack(id), before),

@@ -1,9 +1,12 @@
 """The labels that people gave, each with copies of the rows that it teaches. A write is on the disk when it returns."""
 
 import os
+import zlib
 from collections.abc import Iterator
+from sqlite3 import Connection
 from typing import Any, NamedTuple
 
+from recurra.log import warn
 from recurra.store.database import Database
 from recurra.store.history import Entry
 from recurra.store.packing import pack, unpack
@@ -53,7 +56,7 @@ class Journal:
 
     def newest(self, count: int = 1) -> list[GivenLabel]:
         found = self._database.read("SELECT * FROM label ORDER BY number DESC LIMIT ?", (count,))
-        return [GivenLabel(number, unpack(value), *rest) for number, value, *rest, _size in found]
+        return [GivenLabel(number, _opened(value), *rest) for number, value, *rest, _size in found]
 
     def reached(self) -> int:
         """The newest serial of the history that any label knows."""
@@ -68,15 +71,16 @@ class Journal:
         """Add a label, or bring a session up to date. Lessons after number `learned` are never dropped."""
         first = max(learned, self.last_number("lesson")) + 1
         lessons = [
-            (number, label.number, label.reached, entry.serial, pack(entry))
+            (number, label.number, label.reached, entry.serial, _sealed(entry))
             for number, entry in enumerate(entries, first)
         ]
         size = sum(len(lesson[-1]) for lesson in lessons)
-        with self._database.transaction() as connection:
+
+        def change(connection: Connection) -> None:
             connection.execute(
                 "REPLACE INTO label VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7,"
                 " ?8 + (SELECT total(size) FROM label WHERE number = ?1))",
-                (label.number, pack(label.value), *label[2:], size),
+                (label.number, _sealed(label.value), *label[2:], size),
             )
             connection.executemany("INSERT INTO lesson VALUES (?, ?, ?, ?, ?)", lessons)
             while connection.execute("SELECT total(size) FROM label").fetchone()[0] > self.max_size:
@@ -84,19 +88,18 @@ class Journal:
                 unlearned = "SELECT 1 FROM lesson WHERE number > ? AND label = ?"
                 if connection.execute(unlearned, (learned, oldest)).fetchone():
                     break
-                connection.execute("DELETE FROM lesson WHERE label = ?", (oldest,))
-                connection.execute("DELETE FROM label WHERE number = ?", (oldest,))
+                _remove(connection, oldest)
+
+        self._database.write(change)
 
     def remove(self, number: int) -> None:
-        with self._database.transaction() as connection:
-            connection.execute("DELETE FROM lesson WHERE label = ?", (number,))
-            connection.execute("DELETE FROM label WHERE number = ?", (number,))
+        self._database.write(lambda connection: _remove(connection, number))
 
     def shift_times(self, step: float, after: int) -> None:
         """The clock was set: correct the labels that follow number `after`."""
         if self.last_number("label") > after:
-            with self._database.transaction() as connection:
-                connection.execute("UPDATE label SET given = given + ? WHERE number > ?", (step, after))
+            update = "UPDATE label SET given = given + ? WHERE number > ?"
+            self._database.write(lambda connection: connection.execute(update, (step, after)))
 
     def batches_after(self, lesson: int) -> list[Batch]:
         query = "SELECT min(number), max(number), given_after FROM lesson WHERE number > ? GROUP BY label, given_after"
@@ -107,7 +110,7 @@ class Journal:
         reached = batch.first - 1
         while page := self._database.read(query, (reached, batch.last)):
             reached = page[-1][0]
-            yield from (Entry(*unpack(entry)) for _, entry in page)
+            yield from _entries(page)
 
     def lessons_by_row(self) -> Iterator[Entry]:
         query = (
@@ -116,12 +119,35 @@ class Journal:
         reached = 0, 0
         while page := self._database.read(query, reached):
             reached = page[-1][:2]
-            yield from (Entry(*unpack(entry)) for *_, entry in page)
+            yield from _entries(page)
 
     def label_of(self, serial: int) -> Any:
         """The label that a person last gave to this row of the history, or None."""
         found = self._database.read("SELECT entry FROM lesson WHERE serial = ? ORDER BY number DESC LIMIT 1", (serial,))
-        return Entry(*unpack(found[0][0])).label if found else None
+        return next((entry.label for entry in _entries(found)), None)
 
     def close(self) -> None:
         self._database.close()
+
+
+def _remove(connection: Connection, label: int) -> None:
+    connection.execute("DELETE FROM lesson WHERE label = ?", (label,))
+    connection.execute("DELETE FROM label WHERE number = ?", (label,))
+
+
+def _sealed(value: object) -> bytes:
+    """zlib adds a checksum, which SQLite does not."""
+    return zlib.compress(pack(value), 1)
+
+
+def _opened(data: bytes) -> Any:
+    try:
+        return unpack(zlib.decompress(data))
+    except (zlib.error, TypeError):
+        warn("damage", f"part of {FILE_NAME} is damaged, and was skipped")
+        return None
+
+
+def _entries(found: list[Any]) -> Iterator[Entry]:
+    """The entries in the last column of a query's rows."""
+    return (Entry(*fields) for row in found if (fields := _opened(row[-1])))
