@@ -1,3 +1,4 @@
+import grp
 import os
 import pty
 import signal
@@ -57,6 +58,15 @@ def test_a_socket_in_another_place_is_still_found(tmp_path):
     with Running(tmp_path / "state", "--config", config(tmp_path, 'control.socket = "elsewhere.sock"')):
         assert (tmp_path / "elsewhere.sock").is_socket()
         assert recurra("status", "--json").messages[0]["strategy"]["strategy"] == "full"
+
+
+def test_the_named_group_gets_the_socket_and_the_folder(tmp_path):
+    group = grp.getgrgid(1 if os.geteuid() == 0 else os.getegid())
+    with Running(tmp_path / "state", "--config", config(tmp_path, f'control.group = "{group.gr_name}"')) as agent:
+        agent.predict([{"a": 1}])
+        recurra("label", "x")
+        names = ("", "control.sock", "labels.sqlite")
+        assert {(tmp_path / "state" / name).stat().st_gid for name in names} == {group.gr_gid}
 
 
 def test_a_quiet_topic_goes_missing_from_the_rows(tmp_path):

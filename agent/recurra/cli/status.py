@@ -64,7 +64,9 @@ def _in_words(status: dict[str, Any]) -> str:
     ]
     lines += [(f"source {name}", _source(source)) for name, source in status.get("sources", {}).items()]
     for name, output in status.get("outputs", {}).items():
-        lines.append((f"output {name}", ", ".join(f"{fact}: {value}" for fact, value in output.items())))
+        lines.append(
+            (f"output {name}", ", ".join(f"{fact}: {value}" for fact, value in output.items() if value is not None))
+        )
     return table(lines)
 
 

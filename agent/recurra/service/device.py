@@ -1,7 +1,6 @@
 """The agent of a config file: sources, through the pipeline, to outputs, under the strategy service."""
 
 import grp
-import os
 import time
 from contextlib import ExitStack
 from typing import Any
@@ -35,7 +34,7 @@ def run_device(config: Config, settings: Settings, state: str) -> None:
         history = config.history
         agent = stack.enter_context(Agent(state, settings, config.save_interval, history.max_age, history.max_size))
         if group != -1:
-            os.chown(agent.folder.path, -1, group)
+            agent.folder.share_with(group)
         requests = stack.enter_context(serving(agent, loop, config.control.socket, group))
         broker = make_broker(config)
         if broker:

@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import stat
 import time
 
 from recurra.log import explain
@@ -43,6 +44,14 @@ class StateFolder:
         except BlockingIOError:
             return False
         return True
+
+    def share_with(self, group: int) -> None:
+        """Let a group into the folder, and give it the files that are made from now on."""
+        try:
+            os.chown(self.path, -1, group)
+            os.chmod(self.path, stat.S_IMODE(os.stat(self.path).st_mode) | stat.S_ISGID | stat.S_IRGRP | stat.S_IXGRP)
+        except PermissionError:
+            raise OSError(f"to share {self.path} with a group, this user must own it and be in that group") from None
 
     def file(self, name: str) -> str:
         return os.path.join(self.path, name)
