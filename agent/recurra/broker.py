@@ -7,9 +7,11 @@ import sys
 import threading
 import time
 from collections import deque
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import lru_cache
+from importlib.util import find_spec
+from types import ModuleType
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from recurra.config import Config, ConfigError
@@ -59,11 +61,26 @@ def _lasting_id(home: str) -> str:
     return f"recurra{uuid.uuid5(uuid.NAMESPACE_OID, seed).hex[:16]}"
 
 
+@contextmanager
+def _without_http() -> Iterator[None]:
+    """paho imports urllib.request, and with it megabytes of HTTP and mail, but uses it only if PySocks is installed."""
+    name = "urllib.request"
+    if name in sys.modules or find_spec("socks"):
+        yield
+        return
+    sys.modules[name] = ModuleType(name)
+    try:
+        yield
+    finally:
+        del sys.modules[name]
+
+
 class Broker:
     def __init__(self, config: MqttConfig, client_id: str, lasting: bool) -> None:
         try:
-            from paho.mqtt.client import Client, topic_matches_sub
-            from paho.mqtt.enums import CallbackAPIVersion
+            with _without_http():
+                from paho.mqtt.client import Client, topic_matches_sub
+                from paho.mqtt.enums import CallbackAPIVersion
         except ImportError:
             raise ConfigError("needs paho-mqtt 2: pip install 'recurra[mqtt]'", "mqtt") from None
         self.connected = False

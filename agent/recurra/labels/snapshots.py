@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Callable, Iterable
 
-from recurra.store.checkpoints import Checkpoints, Parts
+from recurra.store.checkpoints import Checkpoints, Parts, PartsToWrite
 from recurra.store.folder import StateFolder
 
 UNDO_SECONDS = 600.0
@@ -21,7 +21,7 @@ class Snapshots:
         matches = (re.fullmatch(r"undo-(\d+)\.sqlite", name) for name in os.listdir(self._folder.path))
         return [int(match[1]) for match in matches if match]
 
-    def prepare(self, label: int, wall: float, parts: Callable[[], Parts]) -> None:
+    def prepare(self, label: int, wall: float, parts: Callable[[], PartsToWrite]) -> None:
         """See that there is a recent copy from before this label."""
         newest = self._before(label)
         if newest is None or abs(wall - os.path.getmtime(self._folder.file(_name(newest)))) > UNDO_SECONDS:

@@ -11,7 +11,7 @@ from recurra.log import explain, say, warn
 from recurra.service.clock import Clock
 from recurra.service.remembering import RememberingPipeline
 from recurra.service.settings import Settings
-from recurra.store.checkpoints import Checkpoints, Parts
+from recurra.store.checkpoints import Checkpoints, Parts, PartsToWrite
 from recurra.store.folder import StateFolder, touch
 from recurra.store.history import DEFAULT_MAX_AGE, DEFAULT_MAX_SIZE, History
 from recurra.store.journal import Journal
@@ -102,7 +102,7 @@ class Agent:
         if self._save_due() <= now:
             self.try_save()
 
-    def parts(self) -> Parts:
+    def parts(self) -> PartsToWrite:
         """The whole state. What the history holds after it is for `_resume` to repeat."""
         self.history.flush()
         pipeline = self.pipeline

@@ -3,8 +3,9 @@
 import os
 import sqlite3
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing
+from io import BytesIO
 from typing import TypeVar
 
 from recurra import StateError
@@ -17,7 +18,7 @@ NEWEST = "model.sqlite"
 PREVIOUS = "previous.sqlite"
 _UNFINISHED = "unfinished.sqlite"
 
-# SQLite copies a value twice on its way to the disk; in chunks that costs little memory. Each is compressed.
+# SQLite copies a value twice on its way to the disk, so a part goes in chunks: one zlib stream, with its checksum.
 _CHUNK_SIZE = 1 << 16
 
 # Nothing reads the file before it is renamed, so it needs no journal.
@@ -25,11 +26,12 @@ _SCHEMA = """
 PRAGMA journal_mode = OFF;
 PRAGMA cache_size = -64;
 BEGIN;
-CREATE TABLE part (name TEXT, crc32 INTEGER);
+CREATE TABLE part (name TEXT, name_crc32 INTEGER);
 CREATE TABLE chunk (part TEXT, data BLOB);
 """
 
 Parts = dict[str, bytes]
+PartsToWrite = Mapping[str, bytes | Iterable[bytes | memoryview]]  # a part in pieces need never be whole in memory
 Loaded = TypeVar("Loaded")
 
 
@@ -41,7 +43,7 @@ class Checkpoints:
     def __init__(self, folder: StateFolder) -> None:
         self._folder = folder
 
-    def write(self, parts: Parts, name: str = NEWEST) -> None:
+    def write(self, parts: PartsToWrite, name: str = NEWEST) -> None:
         """Write a file in one step: a kill or a full disk leaves the older ones as they were."""
         folder = self._folder
         unfinished = folder.file(_UNFINISHED)
@@ -94,32 +96,41 @@ class Checkpoints:
         return None
 
 
-def _write_file(path: str, parts: Parts) -> None:
+def _write_file(path: str, parts: PartsToWrite) -> None:
     touch(path)
     with closing(connect(path)) as connection:
         connection.executescript(_SCHEMA)
-        for name, data in parts.items():
-            view = memoryview(data)
-            pieces = (view[start : start + _CHUNK_SIZE] for start in range(0, len(data), _CHUNK_SIZE))
-            chunks = ((name, zlib.compress(piece, 1)) for piece in pieces)
-            connection.execute("INSERT INTO part VALUES (?, ?)", (name, zlib.crc32(data, _name_checksum(name))))
-            connection.executemany("INSERT INTO chunk VALUES (?, ?)", chunks)
+        for name, pieces in parts.items():
+            chunks = _compressed([pieces] if isinstance(pieces, bytes) else pieces)
+            connection.execute("INSERT INTO part VALUES (?, ?)", (name, _checksum(name)))
+            connection.executemany("INSERT INTO chunk VALUES (?, ?)", ((name, chunk) for chunk in chunks))
         connection.execute(f"PRAGMA user_version = {len(parts)}")
         connection.commit()
+
+
+def _compressed(pieces: Iterable[bytes | memoryview]) -> Iterator[bytes]:
+    compressor = zlib.compressobj(1)
+    for piece in map(memoryview, pieces):
+        for start in range(0, len(piece), _CHUNK_SIZE):
+            if chunk := compressor.compress(piece[start : start + _CHUNK_SIZE]):
+                yield chunk
+    yield compressor.flush()
 
 
 def _read_file(path: str) -> Parts:
     parts: Parts = {}
     with closing(connect(path)) as connection:
-        for name, checksum in connection.execute("SELECT name, crc32 FROM part").fetchall():
-            chunks = connection.execute("SELECT data FROM chunk WHERE part = ? ORDER BY rowid", (name,))
-            parts[name] = b"".join(zlib.decompress(data) for (data,) in chunks)
-            if zlib.crc32(parts[name], _name_checksum(name)) != checksum:
-                raise ValueError("its checksum is wrong")
+        for name, checksum in connection.execute("SELECT name, name_crc32 FROM part").fetchall():
+            decompressor, data = zlib.decompressobj(), BytesIO()
+            for (chunk,) in connection.execute("SELECT data FROM chunk WHERE part = ? ORDER BY rowid", (name,)):
+                data.write(decompressor.decompress(chunk))
+            if not decompressor.eof or checksum != _checksum(name):
+                raise ValueError("a part is cut short or misnamed")
+            parts[name] = data.getvalue()
         if not parts or connection.execute("PRAGMA user_version").fetchone() != (len(parts),):
             raise ValueError("a part is missing")
     return parts
 
 
-def _name_checksum(name: object) -> int:
+def _checksum(name: object) -> int:
     return zlib.crc32(str(name).encode())
