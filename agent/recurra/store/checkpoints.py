@@ -110,7 +110,7 @@ def _write_file(path: str, parts: PartsToWrite) -> None:
 
 def _compressed(pieces: Iterable[bytes | memoryview]) -> Iterator[bytes]:
     compressor = zlib.compressobj(1)
-    for piece in map(memoryview, pieces):
+    for piece in (memoryview(each) for each in pieces):
         for start in range(0, len(piece), _CHUNK_SIZE):
             if chunk := compressor.compress(piece[start : start + _CHUNK_SIZE]):
                 yield chunk
