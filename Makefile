@@ -13,7 +13,7 @@ test: build
 lint: build
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/cython-lint $(CYTHON_SOURCES)
+	PATH="$(BIN):$$PATH" cython-lint $(CYTHON_SOURCES)
 	$(BIN)/mypy
 
 build: .venv/built

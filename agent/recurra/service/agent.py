@@ -107,7 +107,7 @@ class Agent:
         self.history.flush()
         pipeline = self.pipeline
         saved = {**self._facts(), "scores": pipeline.scores.to_saved(), "backlog": pipeline.backlog.to_saved()}
-        return {"model": pipeline.model.to_bytes(), "agent": pack(saved)}
+        return {"model": pipeline.model.to_pieces(), "agent": pack(saved)}
 
     def save(self) -> None:
         self._schedule.restart(self.clock.now())

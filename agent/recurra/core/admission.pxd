@@ -1,0 +1,30 @@
+# Decides which names get a column.
+#
+# A new name takes a spare column at once. Only one that has been seen before widens the table, so
+# unique ids cost nothing. When the table is as wide as the budget allows, the least useful columns go to
+# newcomers, a few at a time.
+
+cimport cython
+from libc.stdint cimport int64_t
+
+from recurra.core.arena cimport Part, Table
+from recurra.core.events cimport Events
+from recurra.core.features cimport FeatureTable
+from recurra.core.plan cimport Plan
+from recurra.core.scales cimport Scales
+
+
+@cython.final
+cdef class Admission(Part):
+    cdef Plan plan
+    cdef FeatureTable features
+    cdef Scales scales
+    cdef Events events
+    cdef Table history  # a row for each Mark
+    cdef public int64_t next_exchange  # row at which a full table next tries newcomers; 0 until it first fills
+
+    cdef bint is_due(self) noexcept
+    cdef list make_room(self, dict row, const float* usefulness)
+    cdef int admit(self, list placements) except -1
+    cdef int narrow(self) except -1
+    cdef void mark_present(self) noexcept

@@ -1,0 +1,45 @@
+# One stored concept: a linear model and a forest, mixed, with the rows to regrow the forest from.
+
+cimport cython
+from libc.stdint cimport int16_t, int64_t, uint16_t
+
+from recurra.core.arena cimport Part, Table
+from recurra.core.effort cimport Effort
+from recurra.core.exemplars cimport Exemplars
+from recurra.core.forest cimport Forest
+from recurra.core.grower cimport Grower
+from recurra.core.linear cimport Linear
+from recurra.core.plan cimport Plan
+from recurra.core.scales cimport Scales
+
+
+@cython.final
+cdef class Concept(Part):
+    cdef Plan plan
+    cdef Scales scales
+    cdef Grower grower
+    cdef Linear linear
+    cdef Forest forest
+    cdef Exemplars exemplars
+    cdef Table mixer
+    cdef Table importances
+    cdef Table class_labels  # labels learned, by class
+    cdef Table title  # the name that its user gave it
+    cdef Table probabilities  # from the last `predict`
+
+    cdef int expected_rows  # between `open` and `start`
+    cdef public int64_t id  # 0 while the slot is free
+    cdef public int64_t labels, episodes
+    cdef public int64_t last_row  # when it last learned
+    cdef public int64_t grown_row, grown_labels  # when a tree was last regrown
+    cdef public int64_t compared_labels  # when it was last compared with the others
+    cdef public bint pinned
+    cdef public float fit  # recent mean probability of the true class, before learning it
+    cdef public float accuracy
+
+    cdef void open(self, int64_t id, int expected_rows) noexcept
+    cdef void start(self) noexcept
+    cdef void close(self) noexcept
+    cdef const float* predict(self, const int16_t* codes, const float* scores, const Effort* effort) noexcept
+    cdef void learn(self, const int16_t* codes, const float* scores, int label, const Effort* effort) noexcept
+    cdef void grow_stumps(self) noexcept

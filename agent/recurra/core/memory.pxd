@@ -1,0 +1,43 @@
+# The concept memory (MReC) as one expert: the stored concepts' predictions, weighted by the filter's belief.
+
+cimport cython
+from libc.stdint cimport int16_t, int64_t, uint32_t
+
+from recurra.core.arena cimport Part, Table
+from recurra.core.context cimport Context, Stamp
+from recurra.core.effort cimport Effort
+from recurra.core.events cimport Events
+from recurra.core.plan cimport Plan
+from recurra.core.repository cimport Repository
+from recurra.core.scales cimport Scales
+from recurra.core.tracker cimport Tracker
+from recurra.core.transitions cimport Transitions
+
+
+@cython.final
+cdef class ConceptMemory(Part):
+    cdef Plan plan
+    cdef Scales scales
+    cdef Context context
+    cdef Transitions transitions
+    cdef Tracker tracker
+    cdef Repository repository
+    cdef Events events
+    cdef Table belief  # at the newest row
+    cdef Table recency  # each state's share of the latest labels
+    cdef float departure  # the chance that the newest row is under a stored concept that those were not
+    cdef Table scores  # working space
+    cdef public float scouting  # dormant concepts that may still be scored
+    cdef public int next_scouted
+    cdef uint32_t predicted  # a bit for each concept that still holds its prediction for the newest row
+
+    cdef int predict(
+        self, const int16_t* codes, const float* scores, const Stamp* stamp, const Effort* effort, float* votes
+    ) except -1
+    cdef int learn(
+        self, const int16_t* codes, const float* scores, const Stamp* stamp, int label, float weight,
+        const Effort* effort
+    ) except -1
+    cdef int settle_overdue(self, const Effort* effort) except -1
+    cdef dict usual_context(self, int state)
+    cdef bytes context_marks(self, int state)

@@ -1,0 +1,303 @@
+"""The compiled part of `recurra.Classifier`."""
+
+from cpython.long cimport PyLong_AsLongLongAndOverflow, PyLong_CheckExact
+from libc.stdint cimport int64_t, uint64_t
+from libc.string cimport memset
+
+from recurra.core.concept cimport Concept
+from recurra.core.engine cimport Engine
+from recurra.core.features cimport FeatureTable
+from recurra.core.labels cimport NO_LABEL
+from recurra.core.matrix cimport Matrix
+from recurra.core.numeric cimport scramble
+from recurra.core.parking cimport park, unpark
+from recurra.core.pools cimport MAX_GRID_FEATURES
+from recurra.core.repository cimport Repository
+from recurra.core.roster cimport admit_peer, describe_peers, dismiss_peer
+from recurra.core.summary cimport summarise
+from recurra.core.text cimport hash_bytes, hash_text
+from recurra.core.transitions cimport NEW
+from recurra.core.waiting cimport LABELLED
+
+
+cdef class Model(Engine):
+    def predict_one(self, x, id=None):
+        """The likeliest label, or None before any label. The row then waits for its own, under `id` if given."""
+        predict_dict(self, x, id)
+        return self.prediction
+
+    def predict_proba_one(self, x, id=None):
+        """Like `predict_one`, but gives every known label's probability."""
+        predict_dict(self, x, id)
+        return self.probabilities()
+
+    def probabilities(self):
+        """Every label's probability in the last prediction."""
+        cdef int index
+        cdef double total = 0
+        cdef dict result = {}
+        for index in range(self.candidate_count):
+            total += self.shares[index]
+        for index in range(self.candidate_count):
+            label = self.candidates[index]
+            result[label] = self.shares[index] / total + <double>result.get(label, 0.0)  # 0 and False are one key
+        return result
+
+    def learn_one(self, x, y):
+        """Learn a row's label. It is tied to the newest prediction made, without an id, for the same values."""
+        cdef dict row = as_dict(x)
+        self.feature_table.read(row)
+        cdef int label = self.class_table.find(y)
+        if label == NO_LABEL:
+            return
+        cdef int slot = self.waiting.find(self.feature_table.fingerprint, True)
+        if slot < 0:
+            self.check_label(label, y)
+            slot = self.take_row(row, self.feature_table.fingerprint)
+        self.learn_waiting(slot, label, y)
+
+    def learn_late(self, id, y):
+        """Learn the label of the newest row predicted under `id`. Returns what became of the label."""
+        cdef int label = self.class_table.find(y)
+        if label == NO_LABEL:
+            return "blank"
+        cdef int slot = self.waiting.find(id_key(id), False)
+        if slot < 0:
+            return "unknown"
+        if self.waiting.notes.u8(slot)[<int>LABELLED]:
+            return "repeated"
+        self.learn_waiting(slot, label, y)
+        return "learned"
+
+    def learn_past(self, x, y, int64_t row):
+        """Learn the label of an earlier row, however old. `row` is what `rows - 1` was just after its prediction."""
+        cdef dict values = as_dict(x)
+        self.feature_table.read(values)
+        cdef int label = self.class_table.find(y)
+        if label != NO_LABEL:
+            self.learn_from_history(values, row, label, y)
+
+    def predict_many(self, X):
+        """Predict each row of a 2-D buffer of numbers. Its columns are the features "0", "1" and so on."""
+        cdef Matrix matrix = Matrix(X)
+        predictions = []
+        for index in range(matrix.rows):
+            predict_matrix_row(self, matrix, index, False)
+            predictions.append(self.prediction)
+        return predictions
+
+    def learn_many(self, X, y):
+        """Learn each row of a 2-D buffer of numbers, in order."""
+        cdef Matrix matrix = Matrix(X)
+        cdef int label, slot
+        labels = y.tolist() if hasattr(y, "tolist") else list(y)
+        if len(labels) != matrix.rows:
+            raise ValueError(f"there are {matrix.rows} rows but {len(labels)} labels")
+        for index in range(matrix.rows):
+            label = self.class_table.find(labels[index])
+            if label != NO_LABEL:
+                self.check_label(label, labels[index])
+                slot = predict_matrix_row(self, matrix, index, True)
+                self.learn_waiting(slot, label, labels[index])
+
+    @property
+    def concept(self):
+        """The id of the concept in force, or None before any label."""
+        cdef Repository repository = self.mrec.repository
+        return repository.at(repository.active).id if repository.active != NEW else None
+
+    @property
+    def strategy(self):
+        """How hard the learner works: "full", "saver" or "survival". It is not saved."""
+        return self.mrec.strategy
+
+    @strategy.setter
+    def strategy(self, str name not None):
+        self.mrec.set_strategy(name)
+
+    @property
+    def has_events(self):
+        return len(self.events.queue) > 0
+
+    def take_events(self):
+        """The events since the last call, oldest first."""
+        events, self.events.queue = self.events.queue, []
+        return events
+
+    @property
+    def rows(self):
+        return self.plan.rows
+
+    @property
+    def labels(self):
+        return self.plan.labels
+
+    @property
+    def classes(self):
+        return list(self.class_table.labels)
+
+    @property
+    def context(self):
+        return self.context_table.names
+
+    @property
+    def budget(self):
+        return self.arena.capacity
+
+    @property
+    def memory_used(self):
+        return self.arena.used
+
+    @property
+    def max_features(self):
+        return self.plan.max_width()
+
+    @property
+    def max_classes(self):
+        return self.plan.max_classes()
+
+    @property
+    def max_waiting(self):
+        return self.plan.waiting_rows
+
+    def features(self):
+        """Each feature that has a column, and whether it is a "number" or a "category"."""
+        cdef FeatureTable table = self.feature_table
+        kinds = {}
+        for column in range(self.plan.columns):
+            if not table.is_category.u8(0)[column]:
+                kinds[table.field_name(column)] = "number"
+            else:
+                kinds.setdefault(table.field_name(column), "category")
+        return dict(sorted(kinds.items()))
+
+    def concepts(self):
+        """The stored concepts, oldest first."""
+        return sorted([describe(self, state) for state in self.mrec.repository.live_states()], key=concept_id)
+
+    def name_concept(self, id, str name not None):
+        cdef Concept concept = self.mrec.repository.at(self.mrec.repository.state_of(id))
+        text = name.encode()
+        if len(text) > concept.title.columns or b"\0" in text:
+            raise ValueError(f"a concept's name may have at most {concept.title.columns} bytes, and no NUL character")
+        concept.title.write_text(0, text)
+
+    def pin_concept(self, id, bint pinned=True):
+        """A pinned concept is neither discarded nor merged away."""
+        self.mrec.repository.at(self.mrec.repository.state_of(id)).pinned = pinned
+
+    def forget_concept(self, id):
+        self.mrec.repository.remove(self.mrec.repository.state_of(id), NEW)
+        self.mrec.repository.fit_budget(self.mrec.repository.active)
+
+    def peers(self):
+        """The peers whose summaries are held, and how each does on local labels."""
+        return describe_peers(self.community)
+
+    def remove_peer(self, str name not None):
+        """Returns whether there was such a peer."""
+        return bool(dismiss_peer(self.community, name))
+
+    @property
+    def granularity(self):
+        """How many features divide the regions in which peers are weighted: 0 to 4."""
+        return self.community.pools.granularity
+
+    @granularity.setter
+    def granularity(self, int features):
+        if not 0 <= features <= MAX_GRID_FEATURES:
+            raise ValueError("the granularity must be from 0 to 4")
+        self.community.pools.granularity = features
+
+    def _add_peer(self, str name not None, dict content not None):
+        return bool(admit_peer(self.community, name, content))
+
+    def _summarise(self, int max_bytes, bint active_only):
+        return summarise(self.mrec, self.class_table, max_bytes, active_only)
+
+    def _park(self):
+        return park(self.mrec)
+
+    def _unpark(self, Model earlier not None, list ids not None):
+        if self.class_table.labels[:earlier.plan.classes] != earlier.class_table.labels:
+            raise ValueError("the parked concepts belong to another model")
+        unpark(self.mrec, earlier.mrec, ids)
+
+    def _dump(self):
+        return self.arena.dump()
+
+    @property
+    def _events(self):
+        return self.events.queue
+
+    def _change_budget(self, Py_ssize_t budget):
+        if budget < self.arena.capacity and self.plan.class_room > budget // 8192 * 2:
+            raise ValueError(f"a budget of {budget} bytes is too small for the model's {self.plan.classes} classes")
+        self.arena.remap(max(budget, self.arena.capacity))
+        self.arena.capacity = self.arena.limit = budget
+        self.refit()
+        self.arena.remap(budget)
+
+    def _change_context(self, tuple names):
+        for count in 0, len(names):  # through none, which empties the tables
+            self.context_table.names = names[:count]
+            self.plan.attributes = count
+            self.refit()
+        self.mrec.memory.transitions.causes.clear()
+        for row in range(self.mrec.memory.tracker.stamps.rows):
+            memset(self.mrec.memory.tracker.stamp(row).attributes, 0, 32)
+
+
+def concept_id(concept):
+    return concept["id"]
+
+
+cdef dict describe(Model model, int state):
+    cdef Concept concept = model.mrec.repository.at(state)
+    ranking = sorted([(-concept.importances.f32(0)[column], column) for column in range(model.plan.columns)])
+    return {
+        "id": concept.id,
+        "name": concept.title.read_text(0).decode(errors="ignore") or None,
+        "pinned": concept.pinned,
+        "active": state == model.mrec.repository.active,
+        "probability": round(model.mrec.memory.belief.f32(0)[state], 3),
+        "labels": concept.labels,
+        "idle_rows": model.plan.rows - concept.last_row,
+        "accuracy": round(concept.accuracy, 3),
+        "context": model.mrec.memory.usual_context(state),
+        "features": [model.feature_table.column_name(column) for weight, column in ranking[:5] if weight],
+    }
+
+
+cdef inline dict as_dict(object row):
+    return row if type(row) is dict else dict(row)
+
+
+cdef uint64_t id_key(object id) except 0:
+    """17 and "17" are the same id."""
+    cdef char[20] digits
+    cdef int overflow = 0, start = sizeof(digits)
+    cdef int64_t number = PyLong_AsLongLongAndOverflow(id, &overflow) if PyLong_CheckExact(id) else -1
+    if number < 0:
+        return scramble(hash_text(str(id))) | 1
+    while number or start == sizeof(digits):
+        start -= 1
+        digits[start] = c"0" + number % 10
+        number //= 10
+    return scramble(hash_bytes(digits + start, sizeof(digits) - start)) | 1
+
+
+cdef inline int predict_dict(Model model, object x, object id) except -1:
+    cdef dict row = as_dict(x)
+    model.feature_table.read(row)
+    return model.take_row(row, model.feature_table.fingerprint if id is None else id_key(id))
+
+
+cdef int predict_matrix_row(Model model, Matrix matrix, Py_ssize_t index, bint unless_waiting) except -1:
+    cdef FeatureTable table = model.feature_table
+    table.read_numbers(matrix.names, matrix.numbers(index))
+    cdef int slot = model.waiting.find(table.fingerprint, True) if unless_waiting else -1
+    if slot >= 0:
+        return slot
+    cdef bint needs_names = model.context_table.names or table.has_stranger and model.admission.is_due()
+    return model.take_row(matrix.as_dict(index) if needs_names else None, table.fingerprint)

@@ -1,0 +1,53 @@
+# The experts on the recent past: a linear model, a forest, nearest neighbours and a discriminant.
+
+cimport cython
+from libc.stdint cimport int16_t, int64_t, uint16_t
+
+from recurra.core.arena cimport Part, Table
+from recurra.core.discriminant cimport Discriminant
+from recurra.core.effort cimport Effort
+from recurra.core.exemplars cimport Exemplars
+from recurra.core.focus cimport Focus
+from recurra.core.forest cimport Forest
+from recurra.core.grower cimport Grower
+from recurra.core.linear cimport Linear
+from recurra.core.neighbours cimport Neighbours
+from recurra.core.plan cimport MAX_FOCUS, MAX_TREES, Plan
+
+
+cdef enum Expert:
+    LINEAR
+    FOREST
+    FRESH_FOREST
+    NEIGHBOURS  # three of them, from the shortest horizon to the longest
+    CONCEPTS = 6
+    LAST_LABEL
+    DISCRIMINANT
+    DEPARTURE  # the concepts again, heard only just after a switch
+
+
+@cython.final
+cdef class RecentExperts(Part):
+    cdef Plan plan
+    cdef Grower grower
+    cdef Exemplars ring
+    cdef Linear linear
+    cdef Forest forest
+    cdef Focus focus
+    cdef Neighbours neighbours
+    cdef Discriminant discriminant
+    cdef Table importances
+    cdef public int64_t grown_labels  # when a tree was last regrown
+    cdef public int64_t focused_labels  # when the focus was last chosen
+
+    # What `vote` found, for a label that follows at once.
+    cdef Table linear_probabilities
+    cdef uint16_t[MAX_TREES] leaves
+    cdef float[MAX_FOCUS] point, whitened
+
+    cdef void follow_plan(self) noexcept
+    cdef void refit(self) noexcept
+    cdef void vote(self, const int16_t* codes, const float* scores, const Effort* effort, float* votes) noexcept
+    cdef void learn(
+        self, const int16_t* codes, const float* scores, int label, bint voted, bint surprised, const Effort* effort
+    ) noexcept

@@ -1,0 +1,43 @@
+"""The benchmark streams: gzipped CSV files with a `label` column, in the folder that RECURRA_STREAMS names."""
+
+import csv
+import gzip
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+NOT_FEATURES = {"time", "subject", "label"}
+
+
+class Stream(NamedTuple):
+    rows: list[dict[str, float | str]]
+    labels: list[str]
+    context: tuple[str, ...]
+
+
+def streams_folder() -> Path:
+    folder = os.environ.get("RECURRA_STREAMS")
+    if not folder:
+        raise SystemExit("set RECURRA_STREAMS to the folder that holds the benchmark streams")
+    return Path(folder)
+
+
+def stream_names(group: str) -> list[str]:
+    """The streams of a group in peers.csv: sensor, recurring or text."""
+    with (streams_folder() / "peers.csv").open(newline="") as file:
+        return list(dict.fromkeys(row["stream"] for row in csv.DictReader(file) if row["group"] == group))
+
+
+def load_stream(name: str) -> Stream:
+    with gzip.open(streams_folder() / f"{name}.csv.gz", "rt", encoding="utf-8", newline="") as file:
+        records = list(csv.DictReader(file))
+    context = ("place",) if {"subject", "place"} <= records[0].keys() else ()
+    rows: list[dict[str, float | str]] = [
+        {
+            key: cell if key in context else float(cell)
+            for key, cell in record.items()
+            if cell and key not in NOT_FEATURES
+        }
+        for record in records
+    ]
+    return Stream(rows, [record["label"] for record in records], context)
