@@ -7,6 +7,7 @@ from importlib import import_module
 COMMANDS = {
     "footprint": ("benchmarks.footprint", "the agent's memory, CPU and disk writes"),
     "kills": ("benchmarks.kills", "kill an agent at random moments, and count lost labels"),
+    "learner": ("benchmarks.learner", "the saver strategy and corrections, on the benchmark streams"),
     "spans": ("benchmarks.spans", "accuracy from a few labelled spans a day"),
     "speed": ("benchmarks.speed", "rows a second, beside MOA's forest"),
 }
