@@ -19,7 +19,7 @@ from recurra.config.agent import MqttConfig
 from recurra.log import explain, warn
 
 if TYPE_CHECKING:
-    from paho.mqtt.client import MQTTMessage
+    from paho.mqtt.client import Client, MQTTMessage
 
 MAX_UNCONFIRMED = 16  # Below paho's own limit of 20, past which it would queue without bound.
 MAX_RETRY_DELAY = 30
@@ -46,12 +46,16 @@ def make_broker(config: Config, visitor: bool = False) -> "Broker | None":
         return None
     home = config.state or config.file
     if visitor or not (config.mqtt.client_id or home):
-        return Broker(config.mqtt, f"recurra{os.urandom(8).hex()}", lasting=False)
+        return Broker(config.mqtt, visitor_id(), lasting=False)
     has_labels = any(getattr(source, "label_topic", None) for source in config.sources.values())
-    return Broker(config.mqtt, config.mqtt.client_id or _lasting_id(home or ""), lasting=has_labels)
+    return Broker(config.mqtt, config.mqtt.client_id or lasting_id(home or ""), lasting=has_labels)
 
 
-def _lasting_id(home: str) -> str:
+def visitor_id() -> str:
+    return f"recurra{os.urandom(8).hex()}"
+
+
+def lasting_id(home: str) -> str:
     """The same after a restart, yet different on devices cloned from one card, since it draws on the MAC address."""
     import uuid
 
@@ -75,14 +79,46 @@ def _without_http() -> Iterator[None]:
         del sys.modules[name]
 
 
+def new_client(config: MqttConfig, client_id: str, **options: Any) -> "Client":
+    """A paho client with the config's credentials, not yet connected."""
+    try:
+        with _without_http():
+            from paho.mqtt.client import Client
+            from paho.mqtt.enums import CallbackAPIVersion
+    except ImportError:
+        raise ConfigError("needs paho-mqtt 2: pip install 'recurra[mqtt]'", "mqtt") from None
+    client = Client(CallbackAPIVersion.VERSION2, client_id, **options)
+    _secure(client, config)
+    return client
+
+
+def _secure(client: "Client", config: MqttConfig) -> None:
+    try:
+        config.host.encode("idna")
+    except UnicodeError:
+        raise ConfigError("is not a host name", "mqtt", "host") from None
+    if config.username:
+        password = config.read_password()
+        client.username_pw_set(config.username, password.reveal() if password else None)
+    if config.tls:
+        import ssl
+
+        key = "ca_file"
+        try:
+            context = ssl.create_default_context(cafile=config.ca_file)
+            key = "cert_file"
+            if config.cert_file:
+                context.load_cert_chain(config.cert_file, config.key_file, password="")  # Never prompt for one.
+        except OSError as error:
+            raise ConfigError(f"cannot be used: {explain(error)}", "mqtt", key) from None
+        client.tls_set_context(context)
+
+
 class Broker:
     def __init__(self, config: MqttConfig, client_id: str, lasting: bool) -> None:
-        try:
-            with _without_http():
-                from paho.mqtt.client import Client, topic_matches_sub
-                from paho.mqtt.enums import CallbackAPIVersion
-        except ImportError:
-            raise ConfigError("needs paho-mqtt 2: pip install 'recurra[mqtt]'", "mqtt") from None
+        self._client = client = new_client(config, client_id, clean_session=not lasting, manual_ack=True)
+        from paho.mqtt.client import topic_matches_sub
+
         self.connected = False
         self.error: str | None = None
         self.failures = 0
@@ -100,7 +136,6 @@ class Broker:
         self._window = 1
         self._closed = False
         self._changed = threading.Condition()
-        self._client = client = Client(CallbackAPIVersion.VERSION2, client_id, not lasting, manual_ack=True)
         client.on_connect = self._connected
         client.on_connect_fail = self._unreachable
         client.on_disconnect = self._disconnected
@@ -109,33 +144,10 @@ class Broker:
         client.on_publish = self._confirmed
         client.suppress_exceptions = True  # One odd message must not end the network thread.
         client.reconnect_delay_set(1, MAX_RETRY_DELAY)
-        self._secure()
 
     @property
     def subscribed(self) -> bool:
         return self.connected and time.monotonic() >= self._backlog_until
-
-    def _secure(self) -> None:
-        config = self._config
-        try:
-            config.host.encode("idna")
-        except UnicodeError:
-            raise ConfigError("is not a host name", "mqtt", "host") from None
-        if config.username:
-            password = config.read_password()
-            self._client.username_pw_set(config.username, password.reveal() if password else None)
-        if config.tls:
-            import ssl
-
-            key = "ca_file"
-            try:
-                context = ssl.create_default_context(cafile=config.ca_file)
-                key = "cert_file"
-                if config.cert_file:
-                    context.load_cert_chain(config.cert_file, config.key_file, password="")  # Never prompt for one.
-            except OSError as error:
-                raise ConfigError(f"cannot be used: {explain(error)}", "mqtt", key) from None
-            self._client.tls_set_context(context)
 
     def subscribe(self, subscription: Subscription) -> None:
         """Call before `start`. The handler runs on the network thread."""

@@ -20,6 +20,10 @@ COMMANDS = {
     "concepts": "list, name, pin and forget concepts",
     "freeze": "stop learning",
     "unfreeze": "resume learning",
+    "peers": "show the devices whose models this one borrows",
+    "keygen": "make a fleet key, for sync between devices",
+    "export": "write this device's summary to a file",
+    "import": "take another device's summary from a file",
 }
 INTERRUPTED = 130
 

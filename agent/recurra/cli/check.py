@@ -10,6 +10,7 @@ from recurra.cli.display import listed, table
 from recurra.cli.options import config_settings, state_folder
 from recurra.config import load_config, parse_duration
 from recurra.log import printable
+from recurra.peers.key_file import read_key
 from recurra.service.device import group_id
 from recurra.sources import sample_sources
 
@@ -27,6 +28,8 @@ def run(args: Namespace) -> int:
     config = load_config(path)
     config_settings(config).new_model()
     group_id(config)
+    if config.peers and not args.no_sources:
+        read_key(config.peers.key_file)
     state = nearest = state_folder(config, path)
     while not os.path.exists(nearest):
         nearest = os.path.dirname(nearest)

@@ -62,12 +62,21 @@ def _in_words(status: dict[str, Any]) -> str:
         ("history", f"{size(history['size'])} of {size(history['max_size'])}{thinned}"),
         ("last save", saved + (f"; since then {save['error']}" if save["error"] else "")),
     ]
+    lines += [("sync", _sync(status["sync"]))] if "sync" in status else []
     lines += [(f"source {name}", _source(source)) for name, source in status.get("sources", {}).items()]
     for name, output in status.get("outputs", {}).items():
         lines.append(
             (f"output {name}", ", ".join(f"{fact}: {value}" for fact, value in output.items() if value is not None))
         )
     return table(lines)
+
+
+def _sync(sync: dict[str, Any]) -> str:
+    facts = [f"as {sync['name']}", f"{counted(sync['in_use'], 'peer')} in use"]
+    facts += [f"{size(sync[f'bytes_{way}'])} {way}" for way in ("sent", "received")]
+    facts += [f"{sync[fact]:,} {fact}" for fact in ("replayed", "refused") if sync[fact]]
+    note = "paused to save power" if sync["paused"] else sync["error"]
+    return ", ".join(facts) + (f"; {note}" if note else "")
 
 
 def _source(source: dict[str, Any]) -> str:

@@ -3,6 +3,7 @@
 import os
 
 from recurra.config import values as check
+from recurra.config.peers import PeersConfig
 from recurra.config.section import ConfigError, Section, optional, required, setting, table_of
 from recurra.config.sources import read_source
 from recurra.config.strategy import StrategyConfig
@@ -116,6 +117,7 @@ class Config(Section):
     decision = setting(DecisionConfig.read, DecisionConfig)
     outputs = setting(OutputsConfig.read, OutputsConfig)
     strategy = setting(StrategyConfig.read, StrategyConfig)
+    peers = optional(PeersConfig.read)
 
     def __init__(self, /, **values: object) -> None:
         try:
@@ -134,6 +136,8 @@ class Config(Section):
                 raise ConfigError(f"only one source can be of type {single}", "sources")
         if not self.mqtt and ("mqtt" in types or self.outputs.mqtt):
             raise ConfigError("an MQTT source or output needs this table, with the broker's host", "mqtt")
+        if not self.mqtt and self.peers and self.peers.mqtt:
+            raise ConfigError("[peers.mqtt] needs this table, with the broker's host", "mqtt")
         for name in self.rows.trigger:
             if name not in self.sources:
                 raise ConfigError(

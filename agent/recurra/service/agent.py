@@ -3,7 +3,7 @@
 import math
 from collections import deque
 from contextlib import ExitStack, suppress
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from recurra import Classifier, StateError
 from recurra.labels.desk import LabelDesk
@@ -18,9 +18,13 @@ from recurra.store.journal import Journal
 from recurra.store.packing import pack, unpack
 from recurra.store.schedule import DEFAULT_INTERVAL, SaveSchedule
 
+if TYPE_CHECKING:
+    from recurra.peers.book import PeerBook
+
 FORMAT = 1
 _FROZEN = "frozen"
 _PARKED = "parked.sqlite"
+_PEERS = "peers.sqlite"
 
 Saved = dict[str, Any]
 
@@ -47,9 +51,12 @@ class Agent:
         self._strategy = "full"
         self._parked = False
         self._forgotten: set[int] = set()
+        self._peers: PeerBook | None = None
+        self.rewinds = 0
         with ExitStack() as stack:
             self.folder = StateFolder(path)
             stack.callback(self.folder.close)
+            stack.callback(lambda: self._peers.close() if self._peers else None)
             self.checkpoints = Checkpoints(self.folder)
             model, saved = self.checkpoints.load(self._build) or (settings.new_model(), {})
             self.history = History(self.folder.path, max_age, max_size)
@@ -78,6 +85,14 @@ class Agent:
             self.labels.advance_session()
             if self.save_on_exit and self._marks(self._facts()) != self._saved_marks:
                 self.save()
+
+    @property
+    def peers(self) -> "PeerBook":
+        if self._peers is None:
+            from recurra.peers.book import PeerBook
+
+            self._peers = PeerBook(self.folder.file(_PEERS))
+        return self._peers
 
     def wake(self) -> None:
         """Read the clocks. Call it before each batch of input."""
@@ -157,6 +172,7 @@ class Agent:
         paused = self.pipeline.frozen or self.pipeline.postponing
         model, saved = self._build(parts)
         parts.clear()
+        self.rewinds += 1
         for id in self._forgotten & {concept["id"] for concept in model.concepts()}:
             model.forget_concept(id)
         self.pipeline.postponing = False
@@ -185,6 +201,8 @@ class Agent:
         self._parked = saved.get("parked", False)
         if self._parked:
             self._unpark()
+        if self._peers or self.folder.has(_PEERS):
+            self.peers.restore(model)
         if saved:
             pipeline.scores.load_saved(saved["scores"])
             pipeline.backlog.load_saved(saved["backlog"])

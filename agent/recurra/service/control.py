@@ -16,7 +16,7 @@ from recurra.service.encoding import to_json
 from recurra.service.loop import Loop
 
 SOCKET_NAME = "control.sock"
-MAX_REQUEST_BYTES = 1 << 16
+MAX_REQUEST_BYTES = 96 << 10  # the largest summary, in base64
 MAX_CLIENTS = 32
 CLIENT_SECONDS = 5.0
 _LONGEST_ADDRESS = 100

@@ -47,6 +47,13 @@ def run_device(config: Config, settings: Settings, state: str) -> None:
         inputs = Inputs(config, broker, agent.pipeline.model.max_features) if config.sources else None
         loop.timers.append(_Strategist(agent, strategy, inputs))
         requests.more_status.append(lambda: {"strategy": strategy.status(), "outputs": outputs.status()})
+        if config.peers:
+            from recurra.peers.sync import Sync
+
+            sync = Sync(config, config.peers, agent, loop, lambda: strategy.current)
+            stack.callback(sync.close)
+            loop.timers.append(sync)
+            requests.more_status.append(lambda: {"sync": sync.status()})
         if inputs:
             stack.callback(inputs.close)
             loop.timers.append(_Intake(agent, inputs, loop, config))

@@ -33,6 +33,7 @@ class Requests:
             "forget": self._edit_concept,
             "freeze": self._freeze,
             "unfreeze": self._freeze,
+            **dict.fromkeys(("peers", "drop_peer", "export", "import"), self._peers),
         }
 
     def __call__(self, request: Message) -> Message:
@@ -77,6 +78,11 @@ class Requests:
                 model.pin_concept(concept, command == "pin")
         self._agent.save()
         return {"concepts": model.concepts()}
+
+    def _peers(self, request: Message) -> Message:
+        from recurra.peers.requests import answer
+
+        return answer(self._agent, request)
 
     def _freeze(self, request: Message) -> Message:
         self._agent.set_frozen(request["command"] == "freeze")
