@@ -19,19 +19,27 @@ from recurra.formats.recording import FileError, Recording
 from recurra.log import say
 from recurra.service.encoding import to_json
 from recurra.service.pipeline import Pipeline
-from recurra.service.settings import HOUR, WEEKDAY
+from recurra.service.settings import HOUR, WEEKDAY, Settings
 
 _ROWS_BETWEEN_UPDATES = 256
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("file", metavar="FILE", help="the recording; - for stdin")
+    parser.add_argument("--json", action="store_true", help="print the result as one JSON object")
+    add_replay_flags(parser)
+
+
+def add_replay_flags(parser: ArgumentParser) -> None:
     parser.add_argument("--label", metavar="COLUMN", help="the column with the truth")
     parser.add_argument("--label-share", metavar="SHARE", type=_share, default=1.0, help="learn this share of labels")
     parser.add_argument("--label-delay", metavar="ROWS", type=_rows, default=0, help="give each label this late")
-    parser.add_argument("--json", action="store_true", help="print the result as one JSON object")
     parser.add_argument("--config", metavar="FILE", help="take the model's settings, but not its state, from a config")
     add_model_flags(parser)
+    add_reading_flags(parser)
+
+
+def add_reading_flags(parser: ArgumentParser) -> None:
     reading = parser.add_argument_group("reading the file")
     reading.add_argument("--missing", metavar="VALUE", action="append", help="a cell that means no value; repeatable")
     reading.add_argument("--encoding", metavar="NAME", default="utf-8", help="such as cp1252 (default: utf-8)")
@@ -41,17 +49,25 @@ def add_arguments(parser: ArgumentParser) -> None:
     reading.add_argument("--decimal", metavar="MARK", choices=(".", ","), help="the decimal mark: . or ,")
 
 
-def run(args: Namespace) -> int:
+def replay_settings(args: Namespace) -> Settings:
     config = None
     if args.config:
         from recurra.config import load_config
 
         config = load_config(args.config)
-    settings = model_settings(args, config)
+    return model_settings(args, config)
+
+
+def replay_of(args: Namespace, pipeline: Pipeline) -> Replay:
+    return Replay(pipeline, args.label_share, args.label_delay, pipeline.model.seed)
+
+
+def run(args: Namespace) -> int:
+    settings = replay_settings(args)
     if args.label is None or args.state is None:
         if args.state is not None:
             say("without --label the file is only described, and the state is not used")
-        report = _play(args, Pipeline(settings.new_model(), settings))
+        report = play(args, replay_of(args, Pipeline(settings.new_model(), settings)))
     else:
         from recurra.service.agent import Agent
 
@@ -59,16 +75,15 @@ def run(args: Namespace) -> int:
             agent.save_on_exit = False  # a file that fails half-way will be played again, so it leaves no trace
             if agent.pipeline.frozen:
                 raise ValueError(f"learning is frozen; `recurra unfreeze --state {args.state}` resumes it")
-            report = _play(args, Pipeline(agent.pipeline.model, agent.pipeline.settings))
+            report = play(args, replay_of(args, Pipeline(agent.pipeline.model, agent.pipeline.settings)))
             agent.labels.forbid_undo()
             agent.save()
     print(to_json(report) if args.json else _in_words(report, args))
     return INTERRUPTED if report["interrupted"] else 0
 
 
-def _play(args: Namespace, pipeline: Pipeline) -> dict[str, Any]:
-    settings = pipeline.settings
-    replay = Replay(pipeline, args.label_share, args.label_delay, pipeline.model.seed)
+def play(args: Namespace, replay: Replay) -> dict[str, Any]:
+    pipeline, settings = replay.pipeline, replay.pipeline.settings
     # An export of `recurra labels` calls its time "time".
     recording = Recording(
         args.file,

@@ -77,6 +77,13 @@ class Scoreboard:
             "baselines": {"majority": _share(majority_right, total), "repeat_last": _share(last_right, total)},
         }
 
+    def confusion(self) -> list[tuple[str, str | None, int]]:
+        """The true class, the predicted one or None, and how often."""
+        counts: Counter[tuple[str, str | None]] = Counter()
+        for (truth, prediction, *_), count in (self._all or Counter(self._recent)).items():
+            counts[self._names.get(truth, OTHER), prediction and self._names.get(prediction, prediction)] += count
+        return [(*pair, count) for pair, count in counts.items()]
+
     def to_saved(self) -> list[Any]:
         return [list(self._recent or ()), self._names, self._revealed, self._majority, self._last]
 
