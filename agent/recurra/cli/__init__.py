@@ -16,6 +16,7 @@ COMMANDS = {
     "check": "validate a config, and show a reading from each source",
     "status": "show how the running agent is doing",
     "label": "tell the agent what was true",
+    "ui": "serve a page for labelling from a phone",
     "labels": "export the labelled rows that are kept",
     "concepts": "list, name, pin and forget concepts",
     "freeze": "stop learning",

@@ -44,7 +44,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> None:
     request = _request(args)
     reply = ask_or_do(locate_agent(args), request)
-    print(to_json(reply) if args.json else printable(_in_words(request["command"], reply)))
+    print(to_json(reply) if args.json else printable(label_in_words(request["command"], reply)))
 
 
 def _request(args: Namespace) -> dict[str, Any]:
@@ -87,7 +87,7 @@ def _read_time(text: str, near: float, days_if_wrong_side: int) -> float:
     return moment.timestamp()
 
 
-def _in_words(command: str, reply: dict[str, Any]) -> str:
+def label_in_words(command: str, reply: dict[str, Any]) -> str:
     label, rows = reply["label"], counted(reply["rows"], "row")
     if command == "undo":
         return f"took back {label}, given to {rows}"

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from recurra.service.agent import Agent
+from recurra.service.sampler import Sampler
 from recurra.service.status import status_of
 from recurra.store.journal import GivenLabel
 
@@ -19,8 +20,10 @@ class Requests:
     def __init__(self, agent: Agent) -> None:
         self._agent = agent
         self.more_status: list[Callable[[], Message]] = []
+        self.sampler = Sampler(agent)
         self.commands: dict[str, Callable[[Message], Message]] = {
             "status": self._status,
+            "overview": self._overview,
             "label": self._label,
             "start": lambda request: self._given(agent.labels.start_session(_field(request, "label", _LABEL))),
             "stop": lambda request: self._given(agent.labels.stop_session(request.get("label"))),
@@ -47,6 +50,16 @@ class Requests:
         for more in self.more_status:
             status |= more()
         return status
+
+    def _overview(self, request: Message) -> Message:
+        pipeline = self._agent.pipeline
+        more = {"concept_list": pipeline.model.concepts(), "confusion": pipeline.scores.confusion()}
+        return {**self._status(request), **more, "samples": self.sampler.unwritten()}
+
+    def add_answering(self, answer: Callable[[int, Any], GivenLabel]) -> None:
+        self.commands["answer"] = lambda request: self._given(
+            answer(_field(request, "question", (int,)), _field(request, "label", _LABEL))
+        )
 
     def _label(self, request: Message) -> Message:
         desk, value = self._agent.labels, _field(request, "label", _LABEL)
