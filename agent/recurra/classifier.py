@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from collections.abc import Iterable
     from typing import Any, Self
 
+    from recurra.envelope import Sliceable
+
 LEARNERS = ("mrec",)
 MIN_BUDGET = 64 << 10
 MAX_BUDGET = 1 << 30
@@ -57,7 +59,7 @@ class Classifier(Model):
         return SAVED_MODEL.pieces({**settings, "events": self._events, "parts": self._dump()})
 
     @classmethod
-    def from_bytes(cls, data: bytes, budget: int | str | None = None, context: Iterable[str] | None = None) -> Self:
+    def from_bytes(cls, data: Sliceable, budget: int | str | None = None, context: Iterable[str] | None = None) -> Self:
         """Load a saved model, or raise StateError.
 
         Under a smaller `budget` the least useful concepts are discarded. With another `context`, all is kept

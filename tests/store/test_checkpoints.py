@@ -105,7 +105,8 @@ def test_with_no_good_copy_the_start_is_refused_and_nothing_is_touched(state):
 @pytest.mark.parametrize("part", ["model", "agent"])
 def test_a_later_versions_state_is_refused_and_left_untouched(state, part):
     folder = StateFolder(state)
-    parts = Checkpoints(folder).read("model.sqlite")
+    with Checkpoints(folder).opened("model.sqlite") as opened:
+        parts = {name: data[:] for name, data in opened.items()}
     saved = msgpack.unpackb(parts[part])
     saved[1 if part == "model" else "format"] += 1
     Checkpoints(folder).write({**parts, part: msgpack.packb(saved)})
@@ -152,3 +153,26 @@ def test_a_folder_that_cannot_be_used_is_named_before_any_input_is_taken(tmp_pat
 
 def test_other_users_cannot_read_the_state(state):
     assert not any(path.stat().st_mode & stat.S_IRWXO for path in [state, *state.iterdir()])
+
+
+def test_a_later_version_is_not_taken_for_damage_by_the_words_of_its_message(state):
+    def build(parts):
+        raise StateError("version 'damaged' is unknown")
+
+    folder = StateFolder(state)
+    with pytest.raises(StateError, match="untouched"):
+        Checkpoints(folder).load(build)
+    folder.close()
+
+
+def test_any_slice_of_a_part_reads_back(tmp_path):
+    draw, folder = random.Random(0), StateFolder(tmp_path)
+    pieces = [draw.randbytes(size) for size in (0, 16384, 5, 70_000, 1)]
+    whole = b"".join(pieces)
+    Checkpoints(folder).write({"empty": b"", "data": pieces})
+    with Checkpoints(folder).opened("model.sqlite") as parts:
+        assert (parts["empty"][:], b"".join(parts["data"])) == (b"", whole)
+        for _ in range(200):
+            span = slice(draw.randrange(90_000), draw.randrange(90_000))
+            assert parts["data"][span] == whole[span]
+    folder.close()

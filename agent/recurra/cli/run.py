@@ -11,6 +11,7 @@ from argparse import ArgumentParser, Namespace
 
 from recurra.cli.options import add_model_flags, model_settings, state_folder
 from recurra.log import say
+from recurra.service.heap import keep_small
 from recurra.service.running import run_on_stdio
 
 
@@ -20,6 +21,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
+    keep_small()
     if args.config is None:
         if os.isatty(0):
             say('type JSON lines such as {"co2": 612, "label": "empty"}; Ctrl-D ends')

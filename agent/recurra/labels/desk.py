@@ -116,15 +116,15 @@ class LabelDesk:
         label = next(iter(self._journal.newest()), None)
         if label is None or not self._can_undo(label):
             raise ValueError(f"no label was given in the last {UNDO_SECONDS / 60:.0f} minutes")
-        parts = self._snapshots.read(label.number)
-        # In this order a kill at any point leaves a checkpoint that agrees with the journal.
-        self._history.flush()
-        self._agent.checkpoints.write(parts)
-        self._journal.remove(label.number)
-        if label.is_open:
-            self.session = None
-        self._drop_old_snapshots()
-        self._agent.rewind(parts)
+        with self._snapshots.opened(label.number) as parts:
+            # In this order a kill at any point leaves a checkpoint that agrees with the journal.
+            self._history.flush()
+            self._agent.checkpoints.write(parts)
+            self._journal.remove(label.number)
+            if label.is_open:
+                self.session = None
+            self._drop_old_snapshots()
+            self._agent.rewind(parts)
         return label
 
     def forbid_undo(self) -> None:

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager
 
 from recurra.store.checkpoints import Checkpoints, Parts, PartsToWrite
 from recurra.store.folder import StateFolder
@@ -28,11 +29,11 @@ class Snapshots:
             self._checkpoints.write(parts(), _name(label))
             os.utime(self._folder.file(_name(label)), (wall, wall))
 
-    def read(self, label: int) -> Parts:
+    def opened(self, label: int) -> AbstractContextManager[Parts]:
         newest = self._before(label)
         if newest is None:
             raise ValueError("the label cannot be undone: no copy of the model from before it is kept")
-        return self._checkpoints.read(_name(newest))
+        return self._checkpoints.opened(_name(newest))
 
     def keep_for(self, labels: Iterable[int]) -> None:
         """Remove the copies that none of these labels needs."""

@@ -1,9 +1,10 @@
 """A model with its state folder: loading, saving, and catching up with what happened after the last save."""
 
+import gc
 import math
 from collections import deque
 from contextlib import ExitStack, suppress
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, cast
 
 from recurra import Classifier, StateError
 from recurra.labels.desk import LabelDesk
@@ -49,7 +50,7 @@ class Agent:
         self._settings = settings
         self._schedule = SaveSchedule(save_interval, self.started)
         self._strategy = "full"
-        self._parked = False
+        self._parked: list[int] | None = None  # under memory pressure, the concepts that are on disk
         self._forgotten: set[int] = set()
         self._peers: PeerBook | None = None
         self.rewinds = 0
@@ -156,9 +157,9 @@ class Agent:
         self.pipeline.postponing = strategy == "survival"
         if changed and self.pipeline.postponing:
             self.try_save()
-        if memory_pressure and not self._parked:
+        if memory_pressure and self._parked is None:
             self._park()
-        elif self._parked and not memory_pressure:
+        elif not memory_pressure:
             self._unpark()
         self._learn_what_waited()
 
@@ -168,10 +169,11 @@ class Agent:
 
     def rewind(self, parts: Parts) -> None:
         """Go back to an earlier state, and forward again through the history and the labels that are kept."""
-        concepts, was_parked = self.pipeline.model.concepts(), self._parked
+        concepts, was_parked = self.pipeline.model.concepts(), self._parked is not None
         paused = self.pipeline.frozen or self.pipeline.postponing
+        self.pipeline.model = cast(Classifier, None)  # there is no room for two
+        gc.collect()
         model, saved = self._build(parts)
-        parts.clear()
         self.rewinds += 1
         for id in self._forgotten & {concept["id"] for concept in model.concepts()}:
             model.forget_concept(id)
@@ -186,7 +188,7 @@ class Agent:
         self.try_save()
 
     def _build(self, parts: Parts) -> tuple[Classifier, Saved]:
-        saved: Saved = unpack(parts["agent"])
+        saved: Saved = unpack(parts["agent"][:])
         if saved["format"] > FORMAT:
             raise StateError(f"it was saved by a later version of Recurra (format {saved['format']})")
         self._settings = self._settings.over(Settings(**saved["settings"]))
@@ -198,9 +200,8 @@ class Agent:
         pipeline.model = model
         on_event, pipeline.on_event = pipeline.on_event, None  # they were reported the first time
         self.labels.learned = saved.get("lessons", 0)
-        self._parked = saved.get("parked", False)
-        if self._parked:
-            self._unpark()
+        self._parked = saved.get("parked")
+        self._unpark()
         if self._peers or self.folder.has(_PEERS):
             self.peers.restore(model)
         if saved:
@@ -226,23 +227,24 @@ class Agent:
 
     def _park(self) -> None:
         model = self.pipeline.model
-        concepts = model.shrink()
         try:
-            self.checkpoints.write({"concepts": concepts}, _PARKED)
+            self.checkpoints.write({"model": model.to_pieces()}, _PARKED)
         except OSError as error:
-            model.restore(concepts)
             warn("disk", f"the stored concepts stay in memory: {explain(error)}")
         else:
-            del concepts
-            self._parked = True
+            self._parked = model._park()  # `shrink` would copy the model just when memory is short
             self.try_save()  # an older checkpoint may count on the file that was just replaced
 
     def _unpark(self) -> None:
-        self._parked = False
+        ids, self._parked = self._parked, None
+        if ids is None:
+            return
         try:
-            self.pipeline.model.restore(self.checkpoints.read(_PARKED)["concepts"])
+            with self.checkpoints.opened(_PARKED) as parts:
+                self.pipeline.model._unpark(Classifier.from_bytes(parts["model"]), ids)
         except (OSError, ValueError) as error:
             say(f"the concepts that were put on disk could not be restored: {explain(error)}")
+        gc.collect()  # the earlier model's parts refer to each other
 
     def _facts(self) -> Saved:
         model = self.pipeline.model

@@ -1,10 +1,13 @@
 """What `run` and `replay` are told about the model and the fields. They are saved with the model."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from recurra import Classifier
 from recurra.log import say
+
+if TYPE_CHECKING:
+    from recurra.envelope import Sliceable
 
 HOUR = "hour_of_day"
 WEEKDAY = "day_of_week"
@@ -31,7 +34,7 @@ class Settings(NamedTuple):
         options = {name: value for name, value in given.items() if value is not None}
         return Classifier(context=self._all_context(), **options)
 
-    def load_model(self, data: bytes) -> Classifier:
+    def load_model(self, data: "Sliceable") -> Classifier:
         model = Classifier.from_bytes(data, budget=self.budget, context=self._all_context())
         if self.learner not in (None, model.learner):
             raise ValueError(f"the saved model's learner is {model.learner}, and cannot become {self.learner}")

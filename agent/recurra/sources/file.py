@@ -13,6 +13,7 @@ from recurra.sources.source import CHUNK_BYTES, Source
 SHORTEST_POLL = 0.05
 LONGEST_POLL = 0.5
 MARK_BYTES = 256
+LONG_LINE_BYTES = 1 << 16
 
 
 class FileSource(Source):
@@ -46,7 +47,7 @@ class FileSource(Source):
         found = os.fstat(file.fileno())
         if found.st_ino != self._inode or found.st_size < self._offset:
             self._inode, self._offset = found.st_ino, 0
-        length = min(self._offset, MAX_LINE_BYTES if self._with_last_line else CHUNK_BYTES)
+        length = min(self._offset, MAX_LINE_BYTES if self._with_last_line else LONG_LINE_BYTES)
         before = os.pread(file.fileno(), length, self._offset - length)
         if self._with_last_line:
             before = before[: max(0, before.rfind(b"\n"))].rstrip()
@@ -55,7 +56,7 @@ class FileSource(Source):
         self._mark = before[-MARK_BYTES:]
         reader = LineReader(self._config, self.feed)
         if reader.needs_header and self._offset:
-            start = os.pread(file.fileno(), min(self._offset, CHUNK_BYTES), 0)
+            start = os.pread(file.fileno(), min(self._offset, LONG_LINE_BYTES), 0)
             reader.add(start.lstrip().partition(b"\n")[0] + b"\n")
         reader.mid_line = self._offset > 0 and not before
         return reader

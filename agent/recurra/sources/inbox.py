@@ -11,7 +11,8 @@ from recurra.shedding import SheddingQueue
 
 Delivery = Reading | Label | Rejected
 
-QUEUE_BYTES = 1 << 20
+QUEUE_BYTES = 1 << 19
+WAITING_QUEUE = 64  # Readings, for a source that can be made to wait.
 # What a full queue gives up first. A quiet topic's reading outlasts a flood from its neighbour.
 PLAIN, RARE, LABELLED, LABEL = range(4)
 
@@ -39,7 +40,7 @@ class Inbox:
     def put(self, delivery: Delivery, rank: int, may_wait: bool) -> None:
         queue, size = self.queues[delivery.source], _size(delivery)
         with self._taken:
-            while may_wait and not queue.has_room(size) and not self._closed:
+            while may_wait and (len(queue) >= WAITING_QUEUE or not queue.has_room(size)) and not self._closed:
                 self._taken.wait()
             has_shed = queue.put(delivery, size, rank)
             self.wake()

@@ -15,7 +15,7 @@ FIRST_RETRY = 0.5
 LONGEST_RETRY = 60.0
 HEALTHY_RUN = 30.0  # A source that has read for this long starts again from the shortest wait.
 CLOSING_SECONDS = 4.0
-CHUNK_BYTES = 1 << 16
+CHUNK_BYTES = 1 << 14
 GATHER = 0.025  # Waking for each sample of a fast signal would cost more than all else that is done with it.
 
 

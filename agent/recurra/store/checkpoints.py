@@ -1,37 +1,71 @@
 """Checkpoints: named parts in an SQLite file that is written whole, and only then given its name."""
 
+import math
 import os
 import sqlite3
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import closing
+from contextlib import ExitStack, closing, contextmanager
 from io import BytesIO
 from typing import TypeVar
 
-from recurra import StateError
+from recurra.errors import DamagedState, StateError
 from recurra.log import say
 from recurra.store.database import connect, is_damage
 from recurra.store.folder import StateFolder, set_aside, touch
+from recurra.store.packing import compress
 
 # The names give the order, so no clock can confuse it.
 NEWEST = "model.sqlite"
 PREVIOUS = "previous.sqlite"
 _UNFINISHED = "unfinished.sqlite"
 
-# SQLite copies a value twice on its way to the disk, so a part goes in chunks: one zlib stream, with its checksum.
-_CHUNK_SIZE = 1 << 16
+# A part is kept in chunks, each compressed by itself, so that it need never be whole in memory.
+_CHUNK_SIZE = 1 << 14
 
 # Nothing reads the file before it is renamed, so it needs no journal.
 _SCHEMA = """
 PRAGMA journal_mode = OFF;
 PRAGMA cache_size = -64;
 BEGIN;
-CREATE TABLE part (name TEXT, name_crc32 INTEGER);
-CREATE TABLE chunk (part TEXT, data BLOB);
+CREATE TABLE part (name TEXT, first_chunk INTEGER, size INTEGER, crc32 INTEGER);
+CREATE TABLE chunk (data BLOB);
 """
 
-Parts = dict[str, bytes]
-PartsToWrite = Mapping[str, bytes | Iterable[bytes | memoryview]]  # a part in pieces need never be whole in memory
+
+class Part:
+    """The bytes of one part, read from its open file as they are sliced or iterated."""
+
+    def __init__(self, connection: sqlite3.Connection, first_chunk: int, size: int) -> None:
+        self._connection = connection
+        self._first_chunk = first_chunk
+        self._size = size
+        self._latest = -1, b""
+
+    def __len__(self) -> int:
+        return self._size
+
+    def __iter__(self) -> Iterator[bytes]:
+        return map(self._chunk, range(math.ceil(self._size / _CHUNK_SIZE)))
+
+    def __getitem__(self, span: slice) -> bytes:
+        start, stop, _ = span.indices(self._size)
+        found = BytesIO()
+        for at in range(start - start % _CHUNK_SIZE, stop, _CHUNK_SIZE):
+            found.write(self._chunk(at // _CHUNK_SIZE)[max(0, start - at) : stop - at])
+        return found.getvalue()
+
+    def _chunk(self, number: int) -> bytes:
+        if self._latest[0] != number:
+            [(data,)] = self._connection.execute(
+                "SELECT data FROM chunk WHERE rowid = ?", (self._first_chunk + number,)
+            )
+            self._latest = number, zlib.decompress(data)
+        return self._latest[1]
+
+
+Parts = dict[str, Part]
+PartsToWrite = Mapping[str, bytes | Iterable[bytes | memoryview]]
 Loaded = TypeVar("Loaded")
 
 
@@ -59,16 +93,20 @@ class Checkpoints:
         finally:
             folder.remove(_UNFINISHED)
 
-    def read(self, name: str) -> Parts:
+    @contextmanager
+    def opened(self, name: str) -> Iterator[Parts]:
+        """A file's parts, checked in full. They can be read within the block, even if the file is removed."""
         path = self._folder.file(name)
         with open(path, "rb"):  # names a missing or forbidden file better than SQLite does, which would create it
             pass
-        try:
-            return _read_file(path)
-        except (sqlite3.Error, zlib.error, ValueError, TypeError) as error:
-            if is_damage(error):
-                raise StateError(f"the file is damaged ({error})") from None
-            raise OSError(f"{path}: {error}") from None
+        with ExitStack() as stack:
+            try:
+                parts = _checked_parts(stack.enter_context(closing(connect(path))))
+            except (sqlite3.Error, zlib.error, ValueError, TypeError, OverflowError) as error:
+                if is_damage(error):
+                    raise DamagedState(f"the file is damaged ({error})") from None
+                raise OSError(f"{path}: {error}") from None
+            yield parts
 
     def load(self, build: Callable[[Parts], Loaded]) -> Loaded | None:
         """What `build` makes of the newest good checkpoint; None in a new folder.
@@ -79,11 +117,12 @@ class Checkpoints:
         damage: list[str] = []
         for name in filter(self._folder.has, (NEWEST, PREVIOUS)):
             try:
-                loaded = build(self.read(name))
+                with self.opened(name) as parts:
+                    loaded = build(parts)
+            except DamagedState as error:
+                damage.append(f"{self._folder.file(name)}: {error}")
+                continue
             except StateError as error:
-                if "damaged" in str(error):
-                    damage.append(f"{self._folder.file(name)}: {error}")
-                    continue
                 raise StateError(f"{self._folder.file(name)}: {error}; it was left untouched") from None
             if damage:
                 say(f"{damage[0]}; set aside as {set_aside(self._folder.file(NEWEST))}, starting from {name}")
@@ -100,37 +139,39 @@ def _write_file(path: str, parts: PartsToWrite) -> None:
     touch(path)
     with closing(connect(path)) as connection:
         connection.executescript(_SCHEMA)
+        chunks = 0
         for name, pieces in parts.items():
-            chunks = _compressed([pieces] if isinstance(pieces, bytes) else pieces)
-            connection.execute("INSERT INTO part VALUES (?, ?)", (name, _checksum(name)))
-            connection.executemany("INSERT INTO chunk VALUES (?, ?)", ((name, chunk) for chunk in chunks))
+            first_chunk, size, checksum = chunks + 1, 0, zlib.crc32(name.encode())
+            for chunk in _in_chunks([pieces] if isinstance(pieces, bytes) else pieces):
+                connection.execute("INSERT INTO chunk VALUES (?)", (compress(chunk),))
+                chunks, size, checksum = chunks + 1, size + len(chunk), zlib.crc32(chunk, checksum)
+            connection.execute("INSERT INTO part VALUES (?, ?, ?, ?)", (name, first_chunk, size, checksum))
         connection.execute(f"PRAGMA user_version = {len(parts)}")
         connection.commit()
 
 
-def _compressed(pieces: Iterable[bytes | memoryview]) -> Iterator[bytes]:
-    compressor = zlib.compressobj(1)
-    for piece in (memoryview(each) for each in pieces):
-        for start in range(0, len(piece), _CHUNK_SIZE):
-            if chunk := compressor.compress(piece[start : start + _CHUNK_SIZE]):
-                yield chunk
-    yield compressor.flush()
+def _in_chunks(pieces: Iterable[bytes | memoryview]) -> Iterator[bytearray]:
+    chunk = bytearray()
+    for piece in pieces:
+        rest = memoryview(piece)
+        while len(rest) >= (room := _CHUNK_SIZE - len(chunk)):
+            yield chunk + rest[:room]
+            chunk, rest = bytearray(), rest[room:]
+        chunk += rest
+    if chunk:
+        yield chunk
 
 
-def _read_file(path: str) -> Parts:
+def _checked_parts(connection: sqlite3.Connection) -> Parts:
+    connection.execute("PRAGMA cache_size = -64")
     parts: Parts = {}
-    with closing(connect(path)) as connection:
-        for name, checksum in connection.execute("SELECT name, name_crc32 FROM part").fetchall():
-            decompressor, data = zlib.decompressobj(), BytesIO()
-            for (chunk,) in connection.execute("SELECT data FROM chunk WHERE part = ? ORDER BY rowid", (name,)):
-                data.write(decompressor.decompress(chunk))
-            if not decompressor.eof or checksum != _checksum(name):
-                raise ValueError("a part is cut short or misnamed")
-            parts[name] = data.getvalue()
-        if not parts or connection.execute("PRAGMA user_version").fetchone() != (len(parts),):
-            raise ValueError("a part is missing")
+    for name, first_chunk, size, checksum in connection.execute("SELECT * FROM part").fetchall():
+        parts[name] = Part(connection, first_chunk, size)
+        found_size, found = 0, zlib.crc32(str(name).encode())
+        for chunk in parts[name]:
+            found_size, found = found_size + len(chunk), zlib.crc32(chunk, found)
+        if (found_size, found) != (size, checksum):
+            raise ValueError("a part's checksum is wrong")
+    if not parts or connection.execute("PRAGMA user_version").fetchone() != (len(parts),):
+        raise ValueError("a part is missing")
     return parts
-
-
-def _checksum(name: object) -> int:
-    return zlib.crc32(str(name).encode())

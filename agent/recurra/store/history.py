@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 from recurra.allowance import Allowance
 from recurra.log import explain, warn
 from recurra.store.database import Database
-from recurra.store.packing import pack, unpack, unpack_each
+from recurra.store.packing import compress, pack, unpack, unpack_each
 
 FILE_NAME = "history.sqlite"
 DEFAULT_MAX_AGE = 24 * 3600.0
@@ -184,7 +184,7 @@ class History:
     def _write_block(self) -> None:
         ids = [pack(id) for id in self._places]  # with their length in front, counting ids sort in their order
         listed = b"".join(ids)
-        entries = zlib.compress(b"".join(self._packed), 1)
+        entries = compress(b"".join(self._packed))
         size = len(listed) + len(entries)
         first = self.serial - len(self._packed) + 1
         times = self._arrived_from, self._arrived_to, min(self._dates, default=None), max(self._dates, default=None)

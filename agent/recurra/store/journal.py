@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from recurra.log import warn
 from recurra.store.database import Database
 from recurra.store.history import Entry
-from recurra.store.packing import pack, unpack
+from recurra.store.packing import compress, pack, unpack
 
 FILE_NAME = "labels.sqlite"
 MAX_SIZE = 16 << 20  # of the copied rows; beyond it the oldest labels go
@@ -136,8 +136,7 @@ def _remove(connection: Connection, label: int) -> None:
 
 
 def _sealed(value: object) -> bytes:
-    """zlib adds a checksum, which SQLite does not."""
-    return zlib.compress(pack(value), 1)
+    return compress(pack(value))
 
 
 def _opened(data: bytes) -> Any:
