@@ -5,9 +5,12 @@ import sys
 from importlib import import_module
 
 COMMANDS = {
+    "fleet": ("benchmarks.fleet", "one agent among 10 and among 1,000 publishers of summaries"),
     "footprint": ("benchmarks.footprint", "the agent's memory, CPU and disk writes"),
+    "fuzz": ("fuzzing.sanitised", "fuzz the summary and state decoders under AddressSanitizer"),
     "kills": ("benchmarks.kills", "kill an agent at random moments, and count lost labels"),
     "learner": ("benchmarks.learner", "the saver strategy and corrections, on the benchmark streams"),
+    "peers": ("benchmarks.peers", "accuracy with honest and with flipped peers"),
     "spans": ("benchmarks.spans", "accuracy from a few labelled spans a day"),
     "speed": ("benchmarks.speed", "rows a second, beside MOA's forest"),
 }

@@ -28,9 +28,17 @@ def stream_names(group: str) -> list[str]:
         return list(dict.fromkeys(row["stream"] for row in csv.DictReader(file) if row["group"] == group))
 
 
-def load_stream(name: str) -> Stream:
+def _records(name: str) -> list[dict[str, str]]:
     with gzip.open(streams_folder() / f"{name}.csv.gz", "rt", encoding="utf-8", newline="") as file:
-        records = list(csv.DictReader(file))
+        return list(csv.DictReader(file))
+
+
+def load_column(name: str, column: str) -> list[str]:
+    return [record[column] for record in _records(name)]
+
+
+def load_stream(name: str) -> Stream:
+    records = _records(name)
     context = ("place",) if {"subject", "place"} <= records[0].keys() else ()
     rows: list[dict[str, float | str]] = [
         {

@@ -66,10 +66,10 @@ def memory(folder: Path, args: argparse.Namespace) -> Figures:
             agent.send(islice(rows, args.rows // 10))
             _save(agent)
             if tenth in (1, 2, 5, 10):
-                yield f"run --state: peak RSS after {tenth * (args.rows // 10):,} rows", _peak_memory(agent)
+                yield f"run --state: peak RSS after {tenth * (args.rows // 10):,} rows", peak_memory(agent)
         agent.ask("label", label="other", last=DAY)
         agent.ask("undo")
-        yield "... and after labelling the whole history, and undoing that", _peak_memory(agent)
+        yield "... and after labelling the whole history, and undoing that", peak_memory(agent)
 
 
 def mqtt(folder: Path, args: argparse.Namespace) -> Figures:
@@ -77,7 +77,7 @@ def mqtt(folder: Path, args: argparse.Namespace) -> Figures:
     from paho.mqtt.enums import CallbackAPIVersion
 
     rows = drifting_rows()
-    with _broker(folder) as port, running_agent(folder, MQTT_CONFIG.format(port=port)) as agent:
+    with broker(folder) as port, running_agent(folder, MQTT_CONFIG.format(port=port)) as agent:
         sensor = Client(CallbackAPIVersion.VERSION2)
         sensor.connect("127.0.0.1", port)
         while agent.ask("status")["rows"] < args.rows // 10:
@@ -87,7 +87,7 @@ def mqtt(folder: Path, args: argparse.Namespace) -> Figures:
         sensor.disconnect()
         time.sleep(2)  # for the last messages
         _save(agent)
-        yield f"with MQTT: peak RSS after {agent.ask('status')['rows']:,} rows", _peak_memory(agent)
+        yield f"with MQTT: peak RSS after {agent.ask('status')['rows']:,} rows", peak_memory(agent)
         yield "with MQTT: CPU with no input", _cpu_during(agent, lambda: time.sleep(args.seconds))
 
 
@@ -95,7 +95,7 @@ def idle(folder: Path, args: argparse.Namespace) -> Figures:
     with running_agent(folder, "") as agent:
         agent.send(islice(drifting_rows(), args.rows // 10))
         _save(agent)
-        yield "with a config: peak RSS", _peak_memory(agent)
+        yield "with a config: peak RSS", peak_memory(agent)
         yield "with a config: CPU with no input", _cpu_during(agent, lambda: time.sleep(args.seconds))
 
 
@@ -117,7 +117,7 @@ def fast(folder: Path, args: argparse.Namespace) -> Figures:
         cpu = _cpu_during(agent, lambda: send_samples(args.seconds))
         rows = agent.ask("status")["rows"] - before
         yield f"6 channels at 1,000 Hz, joined and windowed into {rows} rows: CPU", cpu
-        yield "... and peak RSS", _peak_memory(agent)
+        yield "... and peak RSS", peak_memory(agent)
     os.close(board)
     os.close(port)
 
@@ -166,7 +166,7 @@ def _save(agent: AgentProcess) -> None:
     agent.ask("unpin", concept=agent.ask("status")["concept"])
 
 
-def _peak_memory(agent: AgentProcess) -> str:
+def peak_memory(agent: AgentProcess) -> str:
     kibibytes = int(Path(f"/proc/{agent.process.pid}/status").read_text().split("VmHWM:")[1].split()[0])
     return f"{kibibytes * 1024 / 1e6:.1f} MB"
 
@@ -179,7 +179,7 @@ def _cpu_during(agent: AgentProcess, activity: Callable[[], None]) -> str:
 
 
 @contextmanager
-def _broker(folder: Path) -> Iterator[int]:
+def broker(folder: Path) -> Iterator[int]:
     """A mosquitto of our own, on a free loopback port."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]

@@ -1,0 +1,1 @@
+"""Fuzzing of the decoders that read what another device, or a damaged disk, may have written."""
