@@ -21,6 +21,10 @@ class WindowConfig(Section):
     def samples(self) -> int:
         return round(self.rate * self.length)
 
+    @property
+    def step_samples(self) -> int:
+        return max(1, round(self.rate * self.step))
+
     def validate(self) -> None:
         self.step = self.step or self.length
         if not 2 <= self.samples <= MAX_WINDOW_SAMPLES:
@@ -108,6 +112,29 @@ class SerialConfig(LinesConfig):
         super().validate()
         if self.format == "csv" and not self.columns:
             raise ConfigError("is required for CSV, since a port may be opened after its header has passed", "columns")
+
+
+def _address(value: object) -> tuple[str, int]:
+    host, _, port = check.text(value).rpartition(":")
+    if not (host and port.isdecimal() and 0 < int(port) < 65536):
+        raise ValueError(f'must be an address and a port, such as "0.0.0.0:7071", not {value!r}')
+    return host, int(port)
+
+
+class BoardConfig(SourceConfig):
+    port = optional(check.path)
+    baud = setting(check.integer(50, 12_000_000), 115200)
+    listen = optional(_address)
+    key_file = optional(check.path)
+    summary_size = setting(check.size("1KiB", "16KiB"), 4 << 10)
+    summary_interval = setting(check.duration("1s"), 600.0)
+
+    def validate(self) -> None:
+        super().validate()
+        if bool(self.port) == bool(self.listen):
+            raise ConfigError("needs either `port` for USB, or `listen` for UDP")
+        if bool(self.key_file) != bool(self.listen):
+            raise ConfigError("is required with `listen`" if self.listen else "has no effect on USB", "key_file")
 
 
 class MqttSourceConfig(SourceConfig):

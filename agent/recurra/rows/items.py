@@ -30,6 +30,7 @@ class Label(NamedTuple):
     ago: tuple[float, float] | None = None  # The span's start and end, in seconds before now.
     between: tuple[float, float] | None = None  # The span's start and end, in seconds since 1970.
     source: str = ""
+    receipt: tuple[str, str] | None = None  # A sender and its token, by which a repeat of this label is known.
 
 
 class Rejected(NamedTuple):

@@ -19,7 +19,7 @@ class Windows:
         self._config = config
         self._not_channels = not_channels
         self._size = config.samples
-        self._step = max(1, round(config.step * config.rate))
+        self._step = config.step_samples
         self._use(config.channels)
         self._others: Values = {}
 

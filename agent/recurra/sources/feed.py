@@ -23,7 +23,8 @@ class Feed:
         self.inbox = inbox
         self.state = "waiting"
         self.error: str | None = None
-        self.readings = self.rejected = self.failures = 0
+        self.readings = self.delivered = self.rejected = self.failures = 0
+        self.details: dict[str, object] = {}  # More for the status, from this kind of source.
         self.last_heard: float | None = None
         self.unselected: dict[str, None] = {}  # Some of the names that `fields` left out, to help find a misspelling.
         self._config = source = config.sources[name]
@@ -65,9 +66,12 @@ class Feed:
     def fail(self, error: str, retry_in: float) -> None:
         self.state, self.error = "failed", error
         self.failures += 1
+        self.restart_windows()
+        warn(f"source {self.name}", f"source {self.name}: {error}; trying again in {retry_in:g} s")
+
+    def restart_windows(self) -> None:
         if self._windows:
             self._windows.restart()
-        warn(f"source {self.name}", f"source {self.name}: {error}; trying again in {retry_in:g} s")
 
     def opened(self) -> None:
         self.state, self.error = "waiting", None
@@ -127,6 +131,7 @@ class Feed:
             label = "" if label is None else label  # A blank lets go of the label that is held.
         if config.prefix:
             values = {config.prefix + name: value for name, value in values.items()}
+        self.delivered += 1
         self.inbox.put(Reading(self.name, values, now, now + self._max_age, id, label, stored), rank, not config.live)
 
     def _check_names(self, values: Values) -> None:

@@ -24,10 +24,10 @@ class Inputs:
         self._join = Join(config, max_features)
         self._receipts: list[Callable[[], object]] = []
         self._feeds = {name: Feed(name, config, self._inbox) for name in config.sources}
-        self._sources = [make_source(config, feed, broker) for feed in self._feeds.values()]
+        self.sources = [make_source(config, feed, broker) for feed in self._feeds.values()]
 
     def start(self) -> None:
-        for source in self._sources:
+        for source in self.sources:
             source.start()
 
     def fileno(self) -> int:
@@ -57,7 +57,7 @@ class Inputs:
 
     def set_strategy(self, strategy: str) -> None:
         self._join.slowdown = factor = SLOWDOWNS[strategy]
-        for source in self._sources:
+        for source in self.sources:
             source.slowdown = factor
             source.feed.slow_down(factor)
 
@@ -77,7 +77,8 @@ class Inputs:
             "failures": link.failures,
             "error": link.error,
             "silent_for": None if feed.last_heard is None else round(time.monotonic() - feed.last_heard, 1),
+            **feed.details,
         }
 
     def close(self) -> None:
-        close_sources(self._sources, self._inbox)
+        close_sources(self.sources, self._inbox)
