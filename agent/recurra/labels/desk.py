@@ -10,7 +10,7 @@ from recurra.labels.snapshots import UNDO_SECONDS, Snapshots
 from recurra.labels.spans import rows_to_teach, spread
 from recurra.log import explain, say, warn
 from recurra.store.history import Entry
-from recurra.store.journal import Batch, GivenLabel
+from recurra.store.journal import Batch, GivenLabel, Receipt
 
 if TYPE_CHECKING:
     from recurra.service.agent import Agent
@@ -40,17 +40,27 @@ class LabelDesk:
         self._session_stored = self._session_started = 0.0
         self.deadline = agent.clock.now() if self._snapshots.numbers() else math.inf
 
-    def label_span(self, value: Any, start: float, end: float, by_date: bool = False, store: bool = True) -> GivenLabel:
+    def label_span(
+        self,
+        value: Any,
+        start: float,
+        end: float,
+        by_date: bool = False,
+        store: bool = True,
+        receipt: Receipt | None = None,
+    ) -> GivenLabel:
         if start > end:
             raise ValueError("the span ends before it starts")
         missing = f"no row is kept from {_local(start)} to {_local(end)}"
-        return self._give(value, lambda: self._history.rows_between(start, end, by_date), missing, store)
+        return self._give(value, lambda: self._history.rows_between(start, end, by_date), missing, store, receipt)
 
-    def label_last(self, value: Any, seconds: float, until_ago: float = 0.0, store: bool = True) -> GivenLabel:
+    def label_last(
+        self, value: Any, seconds: float, until_ago: float = 0.0, store: bool = True, receipt: Receipt | None = None
+    ) -> GivenLabel:
         wall = self._agent.clock.wall()
-        return self.label_span(value, wall - seconds, wall - until_ago, store=store)
+        return self.label_span(value, wall - seconds, wall - until_ago, store=store, receipt=receipt)
 
-    def label_row(self, value: Any, id: Any = None, store: bool = True) -> GivenLabel:
+    def label_row(self, value: Any, id: Any = None, store: bool = True, receipt: Receipt | None = None) -> GivenLabel:
         """Label the newest row with this id, or the newest row of all."""
         pipeline = self._agent.pipeline
         entry = pipeline.newest_row(keep=store) if id is None else self._history.find(id)
@@ -67,7 +77,7 @@ class LabelDesk:
             self._agent.save()
             return self._new_label(value)._replace(rows_found=1, rows_taught=1)
         missing = "no row is kept" if id is None else f"no row with the id {id!r} is kept"
-        return self._give(value, lambda: [entry] if entry else [], missing, store)
+        return self._give(value, lambda: [entry] if entry else [], missing, store, receipt)
 
     def start_session(self, value: Any) -> GivenLabel:
         """Label every row from now on. An open session ends here."""
@@ -151,7 +161,7 @@ class LabelDesk:
         pause = SESSION_STEP if self.session else UNDO_SECONDS if self._snapshots.numbers() else math.inf
         self.deadline = self._agent.clock.now() + pause
 
-    def _give(self, value: Any, rows: Rows, missing: str, store: bool) -> GivenLabel:
+    def _give(self, value: Any, rows: Rows, missing: str, store: bool, receipt: Receipt | None) -> GivenLabel:
         self._check(value)
         label, lessons = self._choose(self._new_label(value), rows)
         pipeline = self._agent.pipeline
@@ -163,7 +173,7 @@ class LabelDesk:
         try:
             if store:
                 self._prepare_undo(label)
-                self._store(label, lessons)
+                self._store(label, lessons, receipt)
                 stored = True
         except OSError as error:
             raise OSError(f"the label could not be put on the disk: {explain(error)}") from None
@@ -201,9 +211,9 @@ class LabelDesk:
         self._session_stored = self._session_started = self._agent.clock.now()
         self.deadline = self._session_started + SESSION_STEP
 
-    def _store(self, label: GivenLabel, lessons: list[Entry]) -> None:
+    def _store(self, label: GivenLabel, lessons: list[Entry], receipt: Receipt | None = None) -> None:
         self._history.flush()  # so that a restart repeats the rows before their label
-        self._journal.write(label, lessons, self.learned)
+        self._journal.write(label, lessons, self.learned, receipt)
         pipeline = self._agent.pipeline
         if not (pipeline.frozen or pipeline.postponing):
             self.learn_waiting()

@@ -24,7 +24,10 @@ CREATE TABLE IF NOT EXISTS lesson (
     number INTEGER PRIMARY KEY AUTOINCREMENT, label INTEGER, given_after INTEGER, serial INTEGER, entry BLOB
 );
 CREATE INDEX IF NOT EXISTS lesson_by_serial ON lesson (serial);
+CREATE TABLE IF NOT EXISTS receipt (sender TEXT PRIMARY KEY, token TEXT);
 """
+
+Receipt = tuple[str, str]  # a sender that repeats each label until it is confirmed, and its token for the label
 
 
 class GivenLabel(NamedTuple):
@@ -67,7 +70,10 @@ class Journal:
         [(labels, rows)] = self._database.read("SELECT count(*), total(rows_taught) FROM label") or [(0, 0)]
         return labels, int(rows)
 
-    def write(self, label: GivenLabel, entries: list[Entry], learned: int) -> None:
+    def has_receipt(self, receipt: Receipt) -> bool:
+        return bool(self._database.read("SELECT 1 FROM receipt WHERE sender = ? AND token = ?", receipt))
+
+    def write(self, label: GivenLabel, entries: list[Entry], learned: int, receipt: Receipt | None = None) -> None:
         """Add a label, or bring a session up to date. Lessons after number `learned` are never dropped."""
         first = max(learned, self.last_number("lesson")) + 1
         lessons = [
@@ -83,6 +89,8 @@ class Journal:
                 (label.number, _sealed(label.value), *label[2:], size),
             )
             connection.executemany("INSERT INTO lesson VALUES (?, ?, ?, ?, ?)", lessons)
+            if receipt:
+                connection.execute("REPLACE INTO receipt VALUES (?, ?)", receipt)
             while connection.execute("SELECT total(size) FROM label").fetchone()[0] > self.max_size:
                 [oldest] = connection.execute("SELECT min(number) FROM label").fetchone()
                 unlearned = "SELECT 1 FROM lesson WHERE number > ? AND label = ?"
