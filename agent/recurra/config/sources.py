@@ -168,6 +168,7 @@ TYPES: dict[str, type[SourceConfig]] = {
     "file": FileConfig,
     "command": CommandConfig,
     "serial": SerialConfig,
+    "board": BoardConfig,
     "mqtt": MqttSourceConfig,
     "iio": KernelConfig,
     "hwmon": KernelConfig,

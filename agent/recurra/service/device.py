@@ -58,6 +58,10 @@ def run_device(config: Config, settings: Settings, state: str) -> None:
             stack.callback(inputs.close)
             loop.timers.append(_Intake(agent, inputs, loop, config))
             requests.more_status.append(lambda: {"sources": inputs.status()})
+            if any(source.type == "board" for source in config.sources.values()):
+                from recurra.board.briefing import briefings
+
+                loop.timers += briefings(inputs, config, agent.pipeline, lambda: answers.latest)
             inputs.start()
         else:
             LineReader(loop, agent.pipeline)
@@ -79,6 +83,7 @@ def group_id(config: Config) -> int:
 class _Answers:
     def __init__(self, agent: Agent, outputs: Outputs, writer: LineWriter) -> None:
         self.writer = writer
+        self.latest: tuple[object, ...] = ()  # the last answer, once there is one
         self._outputs = outputs
         self._pipeline = agent.pipeline
         self._pipeline.on_answer, self._pipeline.on_event = self._answer, self._event
@@ -87,6 +92,7 @@ class _Answers:
         state, confidence = self._outputs.decide(
             prediction, confidence, self._pipeline.model.probabilities, time.monotonic()
         )
+        self.latest = (state,)
         answer = {"prediction": state, "confidence": round(confidence, 3), "concept": concept}
         self._outputs.answer(answer if id is None else {"id": id, **answer})
         self.writer.lines.answer(id, state, confidence, concept)
@@ -134,16 +140,18 @@ class _Intake:
 
     def _label(self, label: Label) -> None:
         desk, id = self._agent.labels, checked_id(label.id)
+        if label.receipt and self._agent.journal.has_receipt(label.receipt):
+            return
         # A line of a pipe or a file is part of the stream, unless it labels a span.
         may_be_a_persons = bool(label.ago or label.between) or label.source in self._live_sources
-        store = may_be_a_persons and self._persons_labels.spend(1, time.monotonic())
+        store = bool(label.receipt) or (may_be_a_persons and self._persons_labels.spend(1, time.monotonic()))
         try:
             if label.ago:
-                desk.label_last(label.value, *label.ago, store=store)
+                desk.label_last(label.value, *label.ago, store=store, receipt=label.receipt)
             elif label.between:
                 desk.label_span(label.value, *label.between, by_date=True, store=store)
             elif store or id is None:
-                desk.label_row(label.value, id, store)
+                desk.label_row(label.value, id, store, label.receipt)
             else:
                 self._agent.pipeline.label(id, label.value)
         except NoRows as error:

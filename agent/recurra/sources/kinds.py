@@ -27,6 +27,10 @@ def make_source(config: Config, feed: Feed, broker: Broker | None, sampling: boo
             from recurra.sources.serial_port import SerialSource
 
             return SerialSource(source, feed)
+        case kinds.BoardConfig():
+            from recurra.board.source import BoardSource
+
+            return BoardSource(config, source, feed)
         case kinds.LinesConfig():
             from recurra.sources.lines import StdinSource
 
