@@ -84,6 +84,9 @@ def _source(source: dict[str, Any]) -> str:
     facts += [
         f"{source[fact]:,} {fact.replace('_', ' ')}" for fact in ("rejected", "shed", "shed_labels") if source[fact]
     ]
+    board_counts = ("gaps", "lost", "missed", "late", "damaged", "replayed", "restarts")
+    facts += [f"{source[fact]:,} {fact}" for fact in board_counts if source.get(fact)]
+    facts += [f"{fact}: {source[fact]}" for fact in ("alone", "trouble") if source.get(fact)]
     if source["silent_for"] is not None:
         facts.append(f"silent for {duration(source['silent_for'])}")
     return ", ".join(facts) + (f"; {source['error']}" if source["error"] else "")
