@@ -41,7 +41,7 @@ def serving(agent: "Agent", loop: Loop, socket: str | None = None, group: int = 
 
     requests = Requests(agent)
     loop.on_wake = agent.wake
-    loop.timers.append(agent)
+    loop.timers += agent, requests.sampler
     if agent.pipeline.frozen:
         say("learning is frozen; `recurra unfreeze` resumes it")
     usual_place = agent.folder.file(SOCKET_NAME)
@@ -57,6 +57,7 @@ def serving(agent: "Agent", loop: Loop, socket: str | None = None, group: int = 
                 raise
             # A full disk, or a memory card's FAT, cannot hold a socket.
             say(f"{error}; commands such as `recurra status` will not reach this agent")
+        stack.callback(requests.sampler.close)
         stack.enter_context(announced(agent.folder.path))
         yield requests
 
