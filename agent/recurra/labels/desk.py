@@ -79,6 +79,9 @@ class LabelDesk:
         missing = "no row is kept" if id is None else f"no row with the id {id!r} is kept"
         return self._give(value, lambda: [entry] if entry else [], missing, store, receipt)
 
+    def label_entry(self, value: Any, entry: Entry) -> GivenLabel:
+        return self._give(value, lambda: [entry], "", store=True)
+
     def start_session(self, value: Any) -> GivenLabel:
         """Label every row from now on. An open session ends here."""
         self._check(value)
