@@ -18,6 +18,7 @@ from recurra.service.pipeline import checked_id
 from recurra.service.running import run_to_end, serving
 from recurra.service.settings import Settings
 from recurra.service.stdio import LineReader, LineWriter
+from recurra.service.watchdog import watchdogs
 from recurra.sources import Inputs
 from recurra.strategy import StrategyService
 
@@ -31,6 +32,7 @@ SECONDS_TO_DRAIN = 0.5  # on stopping, for what the sources have queued
 def run_device(config: Config, settings: Settings, state: str) -> None:
     group = group_id(config)
     with Loop() as loop, ExitStack() as stack:
+        loop.timers += watchdogs()
         history = config.history
         agent = stack.enter_context(Agent(state, settings, config.save_interval, history.max_age, history.max_size))
         if group != -1:
