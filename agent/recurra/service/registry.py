@@ -28,6 +28,9 @@ def announced(folder: str) -> Iterator[None]:
 def announced_folders() -> list[str]:
     """A killed agent leaves its link behind, so some of these may be idle. Links to nowhere are removed."""
     folders = []
+    # The `recurra` command that deploy.sh installs sets this: its agents run as another user.
+    with suppress(OSError, KeyError):
+        folders += [entry.path for entry in os.scandir(os.environ["RECURRA_DEPLOYED"])]
     with suppress(OSError):
         for link in os.scandir(_registry()):
             with suppress(OSError):
@@ -35,4 +38,4 @@ def announced_folders() -> list[str]:
                     folders.append(os.readlink(link))
                 else:
                     os.remove(link)
-    return sorted(folders)
+    return sorted(set(folders))
