@@ -16,6 +16,7 @@ from recurra.cli.options import add_model_flags, model_settings
 from recurra.cli.progress import ProgressBar
 from recurra.evaluation.replay import Replay
 from recurra.formats.recording import FileError, Recording
+from recurra.formats.screen import Screen
 from recurra.log import say
 from recurra.service.encoding import to_json
 from recurra.service.pipeline import Pipeline
@@ -75,14 +76,17 @@ def run(args: Namespace) -> int:
             agent.save_on_exit = False  # a file that fails half-way will be played again, so it leaves no trace
             if agent.pipeline.frozen:
                 raise ValueError(f"learning is frozen; `recurra unfreeze --state {args.state}` resumes it")
-            report = play(args, replay_of(args, Pipeline(agent.pipeline.model, agent.pipeline.settings)))
+            report = play(
+                args, replay_of(args, Pipeline(agent.pipeline.model, agent.pipeline.settings)), agent.pipeline.screen
+            )
             agent.labels.forbid_undo()
             agent.save()
     print(to_json(report) if args.json else _in_words(report, args))
     return INTERRUPTED if report["interrupted"] else 0
 
 
-def play(args: Namespace, replay: Replay) -> dict[str, Any]:
+def play(args: Namespace, replay: Replay, live: Screen | None = None) -> dict[str, Any]:
+    """`live` reads the stream that will continue this file."""
     pipeline, settings = replay.pipeline, replay.pipeline.settings
     # An export of `recurra labels` calls its time "time".
     recording = Recording(
@@ -104,6 +108,8 @@ def play(args: Namespace, replay: Replay) -> dict[str, Any]:
     except FileError as error:
         raise FileError(str(error) if f" {args.file}:" in str(error) else f"{args.file}: {error}") from None
     seconds = time.perf_counter() - started
+    if live:
+        live.adopt(recording.layout)
     scores = replay.scores.summary()
     if finished and args.label is not None and not scores["scored"]:
         raise FileError(f"{args.file}: no row that could be read has a label in {args.label!r}")

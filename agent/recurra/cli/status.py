@@ -5,7 +5,7 @@ import time
 from argparse import ArgumentParser, Namespace
 from typing import Any
 
-from recurra.cli.display import counted, duration, percent, score_rows, size, table
+from recurra.cli.display import counted, duration, listed, percent, score_rows, size, table
 from recurra.cli.options import add_agent_flags, locate_agent
 from recurra.service.client import ask
 from recurra.service.encoding import to_json
@@ -63,6 +63,8 @@ def _in_words(status: dict[str, Any]) -> str:
         ("last save", saved + (f"; since then {save['error']}" if save["error"] else "")),
     ]
     lines += [("sync", _sync(status["sync"]))] if "sync" in status else []
+    if status["left_out"]:
+        lines.append(("left out", listed(f"{name} ({why})" for name, why in status["left_out"].items())))
     lines += [(f"source {name}", _source(source)) for name, source in status.get("sources", {}).items()]
     for name, output in status.get("outputs", {}).items():
         lines.append(

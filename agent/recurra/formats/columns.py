@@ -3,7 +3,6 @@
 from collections import Counter
 
 from recurra.formats.numbers import parse_number
-from recurra.formats.source import FileError
 
 MANY = 20
 
@@ -49,6 +48,8 @@ class Column:
             return
         # Beside 955, a cell of 1,046 is in doubt even when other columns have decimal commas.
         if of_file is None or (of_file in cell and self._has_hundreds):
+            from recurra.formats.source import FileError  # A live stream never comes here, and is spared gzip.
+
             raise FileError(
                 f"{cell!r} in column {self.name!r} may have a decimal mark or a thousands separator: "
                 "name the decimal mark with --decimal . or --decimal ,"

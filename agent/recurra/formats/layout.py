@@ -71,6 +71,9 @@ class Layout:
             else:
                 column.settle_mark(flags.decimal, mark_of_file, trust_points)
 
+    def ignored(self) -> list[str]:
+        return found(self.flags.ignore, list(self.columns))
+
     def unread(self, names: Sequence[str]) -> set[str]:
         """Those of these names that give no feature."""
         return {*found([*self.flags.label, *self.flags.ignore], names), *filter(self.left_out.__contains__, names)}

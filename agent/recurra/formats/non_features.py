@@ -4,23 +4,17 @@ import re
 from itertools import pairwise
 
 from recurra.formats.columns import MANY, Column
+from recurra.formats.name_words import ID_WORDS, ROW_WORDS, TIME_WORDS, is_short_time_name, words_of
 from recurra.formats.times import are_times_of_day, is_written_time
 
 TIME, ROW_NUMBER, IDENTIFIER = "a time", "a row number", "an id"
-
-TIME_WORDS = frozenset(
-    {"time", "timestamp", "date", "datetime", "ts", "epoch", "millis", "micros", "elapsed", "uptime"}
-)
-SHORT_TIME_NAMES = ("t", "ms", "seconds")  # In this letter case: T is a temperature.
-ROW_WORDS = frozenset({"", "row", "index", "idx", "line", "no", "nr", "n", "seq", "sample", "record", "unnamed"})
-ID_WORDS = frozenset({"id", "uuid", "guid"})
 
 
 def why_no_feature(column: Column, cells: list[str]) -> str | None:
     """`cells` are the column's first cells that are not missing."""
     if not cells:
         return None
-    words = re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])|[(\[].*", " ", column.name).lower()) or [""]
+    words = words_of(column.name)
     if column.is_number:
         values = [value for value in map(column.as_number, cells) if value is not None]
         are_counts = 2 * values.count(0) > len(values) or set(values) == {0, 1}
@@ -54,7 +48,7 @@ def _why_counter(name: str, words: list[str], values: list[float]) -> str | None
         return TIME
     if TIME_WORDS.intersection(words) and (like_epoch or (one_way and (rises or falls))):
         return TIME
-    if one_way and rises and ((like_epoch and many) or re.sub(r" ?[(\[].*|_m?s$", "", name) in SHORT_TIME_NAMES):
+    if one_way and rises and ((like_epoch and many) or is_short_time_name(name)):
         return TIME
     if not (one_way and rises + falls >= 0.9 * len(steps) > 0 and all(value.is_integer() for value in values)):
         return None

@@ -69,6 +69,10 @@ class Recording:
         return self._source.progress()
 
     @property
+    def layout(self) -> Layout:
+        return self._layout
+
+    @property
     def row_id(self) -> object:
         return self._reader.row_id
 

@@ -67,6 +67,8 @@ class Agent:
             self.history.continue_after(max(saved.get("history", 0), self.journal.reached()))
             self.history.set_time(self.started, self.clock.wall())
             self.pipeline = RememberingPipeline(model, self._settings, self.history)
+            if "fields" in saved:
+                self.pipeline.screen.load_saved(saved["fields"])
             self.pipeline.frozen = self.folder.has(_FROZEN)
             self.labels = LabelDesk(self)
             self._saved_marks = self._marks(saved)
@@ -123,6 +125,7 @@ class Agent:
         self.history.flush()
         pipeline = self.pipeline
         saved = {**self._facts(), "scores": pipeline.scores.to_saved(), "backlog": pipeline.backlog.to_saved()}
+        saved["fields"] = pipeline.screen.to_saved()
         return {"model": pipeline.model.to_pieces(), "agent": pack(saved)}
 
     def save(self) -> None:

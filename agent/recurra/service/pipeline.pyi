@@ -3,6 +3,7 @@ from collections.abc import Callable
 from typing import Any
 
 from recurra import Classifier
+from recurra.formats.screen import Screen
 from recurra.service.settings import Settings
 
 MAX_ID_LENGTH: int
@@ -12,10 +13,11 @@ class Pipeline:
     on_answer: Callable[[Any, Any, float, int | None], None] | None
     on_event: Callable[[dict[str, Any]], None] | None
     settings: Settings
+    screen: Screen
     rejected: int
     label_counts: Counter[str]
     stated_time: float | None
-    def __init__(self, model: Classifier, settings: Settings) -> None: ...
+    def __init__(self, model: Classifier, settings: Settings, live: bool = False) -> None: ...
     def lines(self, lines: list[bytes | None], lines_before: int) -> None: ...
     def message(self, values: dict[str, Any]) -> None: ...
     def row(self, values: dict[str, Any], id: Any = None, label: Any = None) -> Any: ...

@@ -6,6 +6,7 @@ It is compiled because a prediction takes no longer than a few Python calls.
 from collections import Counter
 
 from recurra.formats.json_lines import parse_line
+from recurra.formats.screen import Screen
 from recurra.log import warn
 
 MAX_ID_LENGTH = 255
@@ -25,13 +26,17 @@ cdef class Pipeline:
     cdef readonly object stated_time  # of the last row
     cdef object prepare  # None if rows need no preparing
     cdef set not_features
+    cdef readonly object screen
+    cdef object apply_screen  # None for the rows of a recording, which its reader has judged
 
-    def __init__(self, model, settings):
+    def __init__(self, model, settings, live=False):
         self.model = model
         self.settings = settings
         self.rejected = 0
         self.label_counts = Counter()
         self.not_features = set()
+        self.screen = Screen((*model.context, *(settings.text or ())))
+        self.apply_screen = self.screen.apply if live else None
         if settings.ignore or settings.time or settings.clock_context:
             from recurra.service.fields import Fields
 
@@ -56,10 +61,16 @@ cdef class Pipeline:
         label = values.pop("label", ABSENT)
         if label is ABSENT:
             self.row(values, id, None)
-        elif id is not None and (not values or self.not_features and self.not_features.issuperset(values)):
+        elif id is not None and self.has_no_feature(values):
             self.label(id, label)
         else:
             self.row(values, id, label)
+
+    cdef bint has_no_feature(self, dict values) except -1:
+        for name in values:
+            if name not in self.not_features and not self.screen.leaves_out(name):
+                return False
+        return True
 
     cpdef row(self, dict values, id=None, label=None):
         """Answer a row, then learn its label if it has one. Returns the prediction."""
@@ -71,6 +82,8 @@ cdef class Pipeline:
     cpdef answer(self, dict values, id):
         if self.prepare is not None:
             self.stated_time = self.prepare(values)
+        if self.apply_screen is not None:
+            self.apply_screen(values)
         model = self.model
         prediction = model.predict_one(values, id)
         if self.on_answer is not None:

@@ -18,7 +18,7 @@ _GUESSES_A_GENERATION = 1024
 
 class RememberingPipeline(Pipeline):
     def __init__(self, model: Classifier, settings: Settings, history: History) -> None:
-        super().__init__(model, settings)
+        super().__init__(model, settings, live=True)
         self.history = history
         self.scores = Scoreboard(model.max_classes, SCORED_LABELS)
         self.backlog = Backlog()

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 def run_on_stdio(settings: Settings, state: str | None) -> None:
     with Loop() as loop, ExitStack() as stack:
         if state is None:
-            pipeline = Pipeline(settings.new_model(), settings)
+            pipeline = Pipeline(settings.new_model(), settings, live=True)
         else:
             from recurra.service.agent import Agent
 

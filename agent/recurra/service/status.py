@@ -20,6 +20,7 @@ def status_of(agent: Agent) -> dict[str, Any]:
         "uptime": now - agent.started,
         "rows": model.rows,
         "rejected": pipeline.rejected,
+        "left_out": pipeline.screen.left_out,
         "prediction": prediction,
         "confidence": confidence,
         "concept": concept,

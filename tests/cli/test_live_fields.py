@@ -1,0 +1,70 @@
+import random
+
+import pytest
+
+from agents import Simulated, base_rows, labelled, recurra
+from recurra.formats.screen import Screen
+
+ROWS = labelled(base_rows(60))
+
+
+def screened(name, values):
+    screen, rows = Screen(()), [{name: value} for value in values]
+    for row in rows:
+        screen.apply(row)
+    return [row.get(name) for row in rows]
+
+
+def test_times_row_numbers_and_ids_change_no_answer():
+    cluttered = [{"ts": 1.75e9 + n, "seq": n, "when": f"2025-01-31 10:00:{n:02}", **row} for n, row in enumerate(ROWS)]
+    done = recurra("run", send=cluttered)
+    assert done.stdout == recurra("run", send=ROWS).stdout
+    assert "'ts' is not used as a feature: it is a time" in done.stderr
+    assert "'seq' is not used as a feature: it is a row number" in done.stderr
+
+
+@pytest.mark.parametrize("name", ["t", "n", "line_voltage", "idle_time", "co2", "accel.0"])
+def test_a_name_alone_leaves_nothing_out(name):
+    draw = random.Random(1)
+    values = [draw.randrange(200, 260) for _ in range(100)]
+    assert screened(name, values)[10:] == values[10:]
+
+
+def test_a_counter_is_found_by_its_values():
+    assert screened("frame", range(50))[20:] == [None] * 30
+
+
+def test_a_temperature_that_rose_for_a_while_comes_back():
+    values = [20 + n / 10 for n in range(30)] + [23 + n % 3 / 10 for n in range(300)]
+    assert screened("t", values)[-50:] == values[-50:]
+
+
+@pytest.mark.parametrize(
+    ("sent", "read"),
+    [
+        (["unavailable"] * 30 + ["21,5", "22,5"], 22.5),
+        (["21.5 C"] * 30, 21.5),
+        (["21"] * 30 + ["21,5"], 21.5),
+        (["1st", "2nd", "3rd"] * 10, "3rd"),
+        (["open", "shut"] * 15, "shut"),
+        (["192.168.1.7", "192.168.1.9"] * 15, "192.168.1.9"),
+    ],
+)
+def test_numbers_in_text(sent, read):
+    assert screened("x", sent)[-1] == read
+
+
+def test_a_late_label_may_carry_a_time(tmp_path):
+    with Simulated(tmp_path) as agent:
+        agent.feed({"id": n, "ts": 1.75e9 + n, "a": n % 2} for n in range(30))
+        agent.feed([{"id": 29, "ts": 1.76e9, "label": "odd"}])
+        assert (agent.model.rows, agent.pipeline.label_counts["matched"]) == (30, 1)
+
+
+def test_a_stream_is_read_as_the_file_that_trained_the_model(tmp_path):
+    lines = [f"{n};{str(row['a']).replace('.', ',')} kW;{row['label']}" for n, row in enumerate(ROWS)]
+    (tmp_path / "log.csv").write_text("\n".join(["k;power;truth", *lines]))
+    recurra("replay", tmp_path / "log.csv", "--label", "truth", "--missing=-200", "--state", tmp_path / "state")
+    with Simulated(tmp_path / "state") as agent:
+        agent.feed([{"k": 7, "power": "0,900 kW", "truth": "lo", "other": -200}])
+        assert (agent.pipeline.last_values, agent.pipeline.last_prediction) == ({"power": 0.9}, "hi")
