@@ -80,9 +80,16 @@ class DecisionConfig(Section):
     costs = optional(table_of(check.number(1e-6, 1e6)))
 
 
+class AskingConfig(Section):
+    per_day = required(check.integer(1, 1000))
+    between = optional(check.hours)
+
+
 class MqttOutputConfig(Section):
     topic = required(check.topic)
     every_row = setting(check.flag, True)
+    home_assistant = setting(check.flag, False)
+    discovery_prefix = setting(check.topic, "homeassistant")
 
 
 class CommandOutputConfig(Section):
@@ -115,6 +122,7 @@ class Config(Section):
     sources = setting(table_of(read_source), dict)
     rows = setting(RowsConfig.read, RowsConfig)
     decision = setting(DecisionConfig.read, DecisionConfig)
+    asking = optional(AskingConfig.read)
     outputs = setting(OutputsConfig.read, OutputsConfig)
     strategy = setting(StrategyConfig.read, StrategyConfig)
     peers = optional(PeersConfig.read)

@@ -14,6 +14,7 @@ from recurra.outputs.outbox import NOTABLE, ROUTINE, Outbox
 if TYPE_CHECKING:
     from recurra.outputs.command import CommandOutput
     from recurra.outputs.mqtt import MqttOutput
+    from recurra.service.home_assistant import HomeAssistant
 
 STDOUT_QUEUE_BYTES = 1 << 19
 
@@ -25,7 +26,7 @@ class Outputs:
         self._stdout = stdout if config.outputs.stdout else None
         self._lines: Outbox[bytes] | None = None
         self._mqtt: MqttOutput | None = None
-        self._targets: dict[str, MqttOutput | CommandOutput] = {}
+        self._targets: dict[str, MqttOutput | CommandOutput | HomeAssistant] = {}
         # A pipe or file can wait for a slow reader of the answers. A live source cannot.
         if config.outputs.stdout and any(source.live for source in config.sources.values()):
             self._lines = Outbox("stdout", self._write_now, STDOUT_QUEUE_BYTES)
@@ -37,6 +38,9 @@ class Outputs:
             from recurra.outputs import command
 
             self._targets["command"] = command.CommandOutput(config.outputs.command)
+
+    def add(self, name: str, target: "HomeAssistant") -> None:
+        self._targets[name] = target
 
     def answer(self, answer: Mapping[str, object]) -> None:
         if self._targets:

@@ -9,7 +9,7 @@ from recurra.config.agent import MqttOutputConfig
 from recurra.outputs.outbox import NOTABLE, ROUTINE, VITAL, Outbox
 from recurra.outputs.state import state_text
 
-LEAVES = ("state", "prediction", "event", "availability")
+LEAVES = ("state", "prediction", "event", "availability", "details")
 QUEUE_BYTES = 1 << 18
 
 

@@ -49,6 +49,19 @@ def run_device(config: Config, settings: Settings, state: str) -> None:
         inputs = Inputs(config, broker, agent.pipeline.model.max_features) if config.sources else None
         loop.timers.append(_Strategist(agent, strategy, inputs))
         requests.more_status.append(lambda: {"strategy": strategy.status(), "outputs": outputs.status()})
+        requests.sampler.strategy = strategy.status
+        questions = None
+        if config.asking:
+            from recurra.asking.questions import Questions
+
+            questions = Questions(agent, config.asking)
+            requests.more_status.append(questions.status)
+            requests.add_answering(questions.answer)
+        if broker and (mqtt := config.outputs.mqtt) and mqtt.home_assistant:
+            from recurra.service.home_assistant import HomeAssistant
+
+            device = HomeAssistant(mqtt, broker, agent, loop, lambda: strategy.current.strategy, questions)
+            outputs.add("home_assistant", device)
         if config.peers:
             from recurra.peers.sync import Sync
 

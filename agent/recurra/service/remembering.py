@@ -1,5 +1,6 @@
 """The pipeline of an agent with a state folder: it keeps its rows and its score, and can put off or stop learning."""
 
+from collections.abc import Callable
 from typing import Any
 
 from recurra import Classifier
@@ -24,6 +25,7 @@ class RememberingPipeline(Pipeline):
         self.backlog = Backlog()
         self.frozen = False
         self.postponing = False  # labels go to the backlog
+        self.on_unlabelled_row: Callable[[Values, Any, Any], None] | None = None  # with its id and prediction
         self.last_prediction: Any = None
         self.last_values: Values = {}
         self._left_out: tuple[float | None, int, Any, Values, Any, Any, bool] | None = None  # the last row, if thinned
@@ -51,6 +53,8 @@ class RememberingPipeline(Pipeline):
             self._guesses[str(id)] = guess, kept
         elif id is not None:
             self._forget_guess(str(id))
+        if self.on_unlabelled_row is not None and taken is None:
+            self.on_unlabelled_row(values, id, prediction)
         return prediction
 
     def label(self, id: Any, label: Any) -> None:
