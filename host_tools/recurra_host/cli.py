@@ -4,7 +4,12 @@ import argparse
 import sys
 from importlib import import_module
 
+from recurra.cli import INTERRUPTED
+from recurra.log import explain, say
+
 COMMANDS = {
+    "report": ("report", "one HTML page on a recording, or on a device's state"),
+    "compare": ("compare", "rank the learners and a few budgets on a recording"),
     "fleet": ("benchmarks.fleet", "one agent among 10 and among 1,000 publishers of summaries"),
     "footprint": ("benchmarks.footprint", "the agent's memory, CPU and disk writes"),
     "fuzz": ("fuzzing.sanitised", "fuzz the summary and state decoders under AddressSanitizer"),
@@ -23,4 +28,12 @@ def main() -> None:
     )
     parser.add_argument("command", choices=COMMANDS, metavar="COMMAND", help="each has its own --help")
     module, _ = COMMANDS[parser.parse_args(sys.argv[1:2]).command]
-    import_module(f"recurra_host.{module}").main(sys.argv[2:])
+    try:
+        import_module(f"recurra_host.{module}").main(sys.argv[2:])
+    except KeyboardInterrupt:
+        sys.exit(INTERRUPTED)
+    except ModuleNotFoundError as error:
+        sys.exit(f"recurra-host: {error}; the host tools need: pip install 'recurra[host]'")
+    except (ValueError, OSError) as error:
+        say(explain(error))
+        sys.exit(1)

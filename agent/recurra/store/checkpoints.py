@@ -5,7 +5,7 @@ import os
 import sqlite3
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from io import BytesIO
 from typing import TypeVar
 
@@ -73,6 +73,21 @@ def has_checkpoint(folder: str) -> bool:
     return any(os.path.exists(os.path.join(folder, name)) for name in (NEWEST, PREVIOUS))
 
 
+@contextmanager
+def opened_checkpoint(path: str) -> Iterator[Parts]:
+    """A file's parts, checked in full. They can be read within the block, even if the file is removed."""
+    with open(path, "rb"):  # names a missing or forbidden file better than SQLite does, which would create it
+        pass
+    with ExitStack() as stack:
+        try:
+            parts = _checked_parts(stack.enter_context(closing(connect(path))))
+        except (sqlite3.Error, zlib.error, ValueError, TypeError, OverflowError) as error:
+            if is_damage(error):
+                raise DamagedState(f"the file is damaged ({error})") from None
+            raise OSError(f"{path}: {error}") from None
+        yield parts
+
+
 class Checkpoints:
     def __init__(self, folder: StateFolder) -> None:
         self._folder = folder
@@ -93,20 +108,8 @@ class Checkpoints:
         finally:
             folder.remove(_UNFINISHED)
 
-    @contextmanager
-    def opened(self, name: str) -> Iterator[Parts]:
-        """A file's parts, checked in full. They can be read within the block, even if the file is removed."""
-        path = self._folder.file(name)
-        with open(path, "rb"):  # names a missing or forbidden file better than SQLite does, which would create it
-            pass
-        with ExitStack() as stack:
-            try:
-                parts = _checked_parts(stack.enter_context(closing(connect(path))))
-            except (sqlite3.Error, zlib.error, ValueError, TypeError, OverflowError) as error:
-                if is_damage(error):
-                    raise DamagedState(f"the file is damaged ({error})") from None
-                raise OSError(f"{path}: {error}") from None
-            yield parts
+    def opened(self, name: str) -> AbstractContextManager[Parts]:
+        return opened_checkpoint(self._folder.file(name))
 
     def load(self, build: Callable[[Parts], Loaded]) -> Loaded | None:
         """What `build` makes of the newest good checkpoint; None in a new folder.
