@@ -11,6 +11,7 @@ COMMANDS = {
     "report": ("report", "one HTML page on a recording, or on a device's state"),
     "compare": ("compare", "rank the learners and a few budgets on a recording"),
     "fleet": ("benchmarks.fleet", "one agent among 10 and among 1,000 publishers of summaries"),
+    "fleet": ("fleet", "`fleet status HOST...`: one table of the deployed agents"),
     "footprint": ("benchmarks.footprint", "the agent's memory, CPU and disk writes"),
     "fuzz": ("fuzzing.sanitised", "fuzz the summary and state decoders under AddressSanitizer"),
     "kills": ("benchmarks.kills", "kill an agent at random moments, and count lost labels"),
@@ -18,6 +19,7 @@ COMMANDS = {
     "peers": ("benchmarks.peers", "accuracy with honest and with flipped peers"),
     "spans": ("benchmarks.spans", "accuracy from a few labelled spans a day"),
     "speed": ("benchmarks.speed", "rows a second, beside MOA's forest"),
+    "wheels": ("wheels", "cross-build the agent for x86-64 and ARM"),
 }
 
 

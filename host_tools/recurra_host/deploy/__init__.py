@@ -1,0 +1,1 @@
+"""Deployment: the workstation's half is here, and the device's in `device`."""

@@ -1,0 +1,5 @@
+import sys
+
+from recurra_host.deploy.command import main
+
+main(sys.argv[1:])
