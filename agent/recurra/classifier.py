@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from recurra.envelope import Sliceable
 
 LEARNERS = ("mrec",)
+SETTINGS = ("budget", "context", "text", "seed", "learner")
+SELECTORS = ("adaptive", "best", "fixed")
 MIN_BUDGET = 64 << 10
 MAX_BUDGET = 1 << 30
 MAX_CONTEXT = 8
@@ -32,18 +34,32 @@ class Classifier(Model):
     """
 
     def __init__(
-        self, budget: int | str = "2MiB", context: Iterable[str] = (), seed: int = 0, learner: str = "mrec"
+        self,
+        budget: int | str = "2MiB",
+        context: Iterable[str] = (),
+        seed: int = 0,
+        learner: str = "mrec",
+        text: Iterable[str] = (),
+        selector: str = "adaptive",
     ) -> None:
-        self._start(budget, context, seed, learner, None)
+        """`text` names the fields that hold text. `selector` picks their words: "adaptive", "best:N" or "fixed:X"."""
+        self._start(budget, context, text, seed, learner, None)
+        self._set_selector(*parse_selector(selector))
 
     def _start(
-        self, budget: int | str, context: Iterable[str], seed: int, learner: str, parts: dict[str, Any] | None
+        self,
+        budget: int | str,
+        context: Iterable[str],
+        text: Iterable[str],
+        seed: int,
+        learner: str,
+        parts: dict[str, Any] | None,
     ) -> None:
         if learner not in LEARNERS:
             raise ValueError(f"there is no learner {learner!r}; choose from: {', '.join(LEARNERS)}")
         if not -(2**63) <= seed < 2**64:
             raise ValueError("the seed must fit in 64 bits")
-        super().__init__(checked_budget(budget), checked_context(context), seed % 2**64, parts)
+        super().__init__(checked_budget(budget), checked_context(context), field_names(text), seed % 2**64, parts)
         self.seed = int(seed)
         self.learner = learner
 
@@ -55,11 +71,17 @@ class Classifier(Model):
         """`to_bytes` without its copy. Most pieces are views of the model: write them out before using it again."""
         from recurra.envelope import SAVED_MODEL
 
-        settings = {"budget": self.budget, "context": self.context, "seed": self.seed, "learner": self.learner}
+        settings = {name: getattr(self, name) for name in SETTINGS}
         return SAVED_MODEL.pieces({**settings, "events": self._events, "parts": self._dump()})
 
     @classmethod
-    def from_bytes(cls, data: Sliceable, budget: int | str | None = None, context: Iterable[str] | None = None) -> Self:
+    def from_bytes(
+        cls,
+        data: Sliceable,
+        budget: int | str | None = None,
+        context: Iterable[str] | None = None,
+        text: Iterable[str] | None = None,
+    ) -> Self:
         """Load a saved model, or raise StateError.
 
         Under a smaller `budget` the least useful concepts are discarded. With another `context`, all is kept
@@ -69,12 +91,14 @@ class Classifier(Model):
 
         model = cls.__new__(cls)
         with SAVED_MODEL.opened(data) as saved:
-            model._start(saved["budget"], saved["context"], saved["seed"], saved["learner"], dict(saved["parts"]))
+            model._start(**{name: saved[name] for name in SETTINGS}, parts=dict(saved["parts"]))
             model._events.extend(dict(event) for event in saved["events"])
         if budget is not None and checked_budget(budget) != model.budget:
             model._change_budget(checked_budget(budget))
         if context is not None and set(names := checked_context(context)) != set(model.context):
             model._change_context(names)
+        if text is not None and set(names := field_names(text)) != set(model.text):
+            model._change_text(names)
         return model
 
     def summary(self, max_size: int | str = "16KiB", active_only: bool = False) -> bytes:
@@ -104,15 +128,18 @@ class Classifier(Model):
         """Give the idle concepts' memory back to the system. Keep the result, for `restore`."""
         from recurra.envelope import PARKED_CONCEPTS
 
-        model = memoryview(self.to_bytes())
-        return PARKED_CONCEPTS.seal({"model": model, "ids": self._park()})
+        settings = {"budget": self.budget, "context": self.context, "text": self.text}
+        parked = PARKED_CONCEPTS.seal({**settings, "parts": self._dump_concepts(), "ids": self._idle_ids()})
+        self._park()
+        return parked
 
     def restore(self, parked: bytes) -> None:
         """Undo `shrink`. What was learned in between is kept."""
         from recurra.envelope import PARKED_CONCEPTS
 
-        content = PARKED_CONCEPTS.unseal(parked)
-        self._unpark(Classifier.from_bytes(content.pop("model")), content["ids"])
+        with PARKED_CONCEPTS.opened(parked) as saved:
+            context, text = checked_context(saved["context"]), field_names(saved["text"])
+            self._unpark(checked_budget(saved["budget"]), context, text, dict(saved["parts"]), saved["ids"])
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Lets `copy` and `multiprocessing` carry a model."""
@@ -127,9 +154,21 @@ def checked_budget(budget: int | str) -> int:
 
 
 def checked_context(context: Iterable[str]) -> tuple[str, ...]:
-    names = tuple(dict.fromkeys([context] if isinstance(context, str) else context))
+    names = field_names(context)
     if len(names) > MAX_CONTEXT:
         raise ValueError(f"there may be at most {MAX_CONTEXT} context attributes, not {len(names)}")
-    if not all(isinstance(name, str) for name in names):
-        raise ValueError("context attributes are named by strings")
     return names
+
+
+def field_names(fields: Iterable[str]) -> tuple[str, ...]:
+    names = tuple(dict.fromkeys([fields] if isinstance(fields, str) else fields))
+    if not all(isinstance(name, str) and len(name.encode()) <= 255 for name in names):
+        raise ValueError("context and text fields are named by strings of at most 255 bytes")
+    return names
+
+
+def parse_selector(selector: str) -> tuple[int, float]:
+    kind, _, limit = selector.partition(":")
+    if kind in SELECTORS and (not limit if kind == "adaptive" else limit.replace(".", "", 1).isdecimal()):
+        return SELECTORS.index(kind), min(float(limit or 0), 1e9)
+    raise ValueError(f"there is no selector {selector!r}; write adaptive, best:500 or fixed:3.84")

@@ -45,13 +45,15 @@ def test_a_settled_model_allocates_nothing_that_lasts():
 @pytest.mark.parametrize("seed", range(12))
 def test_any_mix_of_calls_stays_in_budget_and_reloads_exactly(seed):
     draw = random.Random(seed)
-    model = Classifier(draw.choice([64, 100, 256, 2048]) << 10, context=draw.sample(["c", "f1", "f2"], seed % 3))
+    context = draw.sample(["c", "f1", "f2"], seed % 3)
+    model = Classifier(draw.choice([64, 100, 256, 2048]) << 10, context=context, text=["note"][: seed % 2])
     names = [f"f{index}" + "x" * draw.choice([0, 0, 200]) * (index > 2) for index in range(draw.choice([5, 90, 2500]))]
     classes, width, parked = 2, 3, None
     for index in range(1500):
         classes = min(model.max_classes, classes + (draw.random() < seed / 60))
         width = min(len(names), width + (draw.randrange(600) if draw.random() < 0.004 else 0))
         row = {name: draw.gauss(0, 10 ** (index // 400)) for name in names[:width]} | {"c": f"v{index // 40}"}
+        row["note"] = " ".join(f"w{draw.randrange(3000)}" for _ in range(draw.choice([0, 5, 150])))
         label = f"{int(row['f0'] > 0) ^ index // 150 % 2 if index % 5 else draw.randrange(classes):0{seed * 20}}"
         twin = Classifier.from_bytes(model.to_bytes()) if index % 97 == 0 and not parked else None
         answers = []

@@ -54,11 +54,15 @@ def test_cut_flipped_foreign_and_future_models_are_refused_by_name(saved):
         Classifier.from_bytes(Envelope("recurra-model", 2, "saved model").seal({}))
 
 
-def test_a_forged_model_is_refused_or_runs_safely(saved):
+@pytest.mark.parametrize("text", [(), ("note",)])
+def test_a_forged_model_is_refused_or_runs_safely(saved, text):
     """The checksum is right, so only the validation stands between these and the core."""
     draw = random.Random(0)
     stream = changed(base(70), lambda index, row: {"place": f"p{index // 30}", f"new{index // 9}": index})
-    refused = 0
+    stream = changed(stream, lambda index, row: {"note": f"w{index % 5} and w{index % 7}"})
+    model = Classifier.from_bytes(saved, text=text)
+    run(model, stream)
+    saved, refused = model.to_bytes(), 0
     for _ in range(1500):
         content = SAVED_MODEL.unseal(saved)
         part = draw.choice([part for part in content["parts"].values() if part])

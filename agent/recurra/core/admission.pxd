@@ -2,7 +2,8 @@
 #
 # A new name takes a spare column at once. Only one that has been seen before widens the table, so
 # unique ids cost nothing. When the table is as wide as the budget allows, the least useful columns go to
-# newcomers, a few at a time.
+# newcomers, a few at a time. Rows that each bring many new names and few of the old are bags of
+# words: once that is clear, their names go to the vocabulary instead.
 
 cimport cython
 from libc.stdint cimport int64_t
@@ -22,7 +23,9 @@ cdef class Admission(Part):
     cdef Events events
     cdef Table history  # a row for each Mark
     cdef public int64_t next_exchange  # row at which a full table next tries newcomers; 0 until it first fills
+    cdef public int bag_rows  # how many more of the latest rows with strangers looked like bags of words than not
 
+    cdef bint finds_sparse(self, int fields) noexcept
     cdef bint is_due(self) noexcept
     cdef list make_room(self, dict row, const float* usefulness)
     cdef int admit(self, list placements) except -1

@@ -5,7 +5,7 @@ from libc.stdint cimport uint64_t
 
 from recurra.core.arena cimport F64, Arena
 from recurra.core.code cimport Recoding
-from recurra.core.features cimport column_key, name_key
+from recurra.core.features cimport column_key, is_count, name_key
 from recurra.core.numeric cimport LANES, round_up, scramble
 from recurra.core.values cimport CATEGORY, MISSING, Value, category_text, read_value
 
@@ -27,7 +27,7 @@ cdef enum:
 
 @cython.final
 cdef class Admission(Part):
-    COUNTERS = ("next_exchange",)
+    COUNTERS = ("next_exchange", "bag_rows")
 
     def __init__(self, Arena arena, Plan plan, FeatureTable features, Scales scales, Events events):
         super().__init__(arena, "admission")
@@ -50,6 +50,13 @@ cdef class Admission(Part):
         for column in range(self.plan.width & ~7):
             reading = readings[column]
             last_rows[column] = row if (reading == reading) & (reading != absent[column]) else last_rows[column]
+
+    cdef bint finds_sparse(self, int fields) noexcept:
+        """Whether the row last read, which has strangers, settles it that the rows are sparse."""
+        cdef int strangers = self.features.counted_strangers
+        cdef bint like_bag = strangers >= 4 and self.plan.columns >= 32 and 2 * (fields - strangers) < self.plan.columns
+        self.bag_rows = max(0, min(self.bag_rows, 3) + (1 if like_bag else -1))
+        return self.bag_rows > 3 and not self.plan.sparse
 
     cdef bint is_due(self) noexcept:
         """Whether a stranger in the row last read may get a column."""
@@ -114,9 +121,13 @@ cdef tuple strangers(Admission admission, dict row):
     cdef int64_t rows = admission.plan.rows
     returning, new = {}, {}
     for name, raw in row.items():
+        if name in admission.features.text_fields:
+            continue
         read_value(name, raw, &value)
         key = column_key(name_key(name), &value)
         if value.kind == MISSING or admission.features.find(key) >= 0:
+            continue
+        if admission.plan.sparse and is_count(&value):
             continue
         text = str(name).encode()
         if value.kind == CATEGORY:

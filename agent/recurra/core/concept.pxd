@@ -1,9 +1,10 @@
-# One stored concept: a linear model and a forest, mixed, with the rows to regrow the forest from.
+# One stored concept: a linear model, a forest and a vocabulary, mixed, with the rows to regrow the forest from.
 
 cimport cython
 from libc.stdint cimport int16_t, int64_t, uint16_t
 
 from recurra.core.arena cimport Part, Table
+from recurra.core.documents cimport Documents
 from recurra.core.effort cimport Effort
 from recurra.core.exemplars cimport Exemplars
 from recurra.core.forest cimport Forest
@@ -11,6 +12,7 @@ from recurra.core.grower cimport Grower
 from recurra.core.linear cimport Linear
 from recurra.core.plan cimport Plan
 from recurra.core.scales cimport Scales
+from recurra.core.vocabulary cimport Vocabulary
 
 
 @cython.final
@@ -18,7 +20,9 @@ cdef class Concept(Part):
     cdef Plan plan
     cdef Scales scales
     cdef Grower grower
+    cdef Documents documents
     cdef Linear linear
+    cdef Vocabulary vocabulary  # its own words
     cdef Forest forest
     cdef Exemplars exemplars
     cdef Table mixer

@@ -13,11 +13,11 @@ from recurra.core.plan cimport MAX_EXEMPLARS, MAX_TREES
 
 
 cdef enum:
-    INPUTS = 4  # of its mixer: the linear model, the forest, and two of padding
+    INPUTS = 4  # of its mixer: the linear model, the forest, and the words' two votes
     TITLE_BYTES = 64
     GROWTH_INTERVAL = 128  # labels between regrown trees; rows, when labels are scarce
 
-cdef float[INPUTS] FIRST_WEIGHTS = [0.4, 0.35, 0, 0]
+cdef float[INPUTS] FIRST_WEIGHTS = [0.4, 0.35, 0.6, 0.3]
 cdef float PLASTICITY = 0.04
 cdef float VOTE_FLOOR = 0.02
 cdef float LASTING_SHARE = 0.5  # of its rows
@@ -26,7 +26,7 @@ cdef Growth GROWTH = Growth(rows=MAX_EXEMPLARS, extra_blocks=1, few_candidates=0
 
 cdef struct Opinion:
     uint16_t[MAX_TREES] leaves
-    float[CLASS_ROOM] linear
+    float[CLASS_ROOM] linear, words
     float[CLASS_ROOM * INPUTS] evidence
 
 
@@ -37,17 +37,19 @@ cdef class Concept(Part):
         "accuracy",
     )
 
-    def __init__(self, Arena arena, str name, Plan plan, Scales scales, Grower grower):
+    def __init__(self, Arena arena, str name, Plan plan, Scales scales, Grower grower, Documents documents):
         super().__init__(arena, name)
         self.plan = plan
         self.scales = scales
         self.grower = grower
+        self.documents = documents
         self.mixer = self.table("mixer", F32)
         self.importances = self.table("importances", F32)
         self.class_labels = self.table("class_labels", F32)
         self.title = self.table("title", U8)
         self.probabilities = self.scratch(F32)
         self.linear = Linear(arena, f"{name}.linear", plan)
+        self.vocabulary = Vocabulary(arena, f"{name}.vocabulary", plan, False)
         self.forest = Forest(arena, f"{name}.forest", plan, 1)
         self.exemplars = Exemplars(arena, f"{name}.exemplars", plan, LASTING_SHARE)
 
@@ -83,6 +85,7 @@ cdef class Concept(Part):
         self.expected_rows = 0
         self.linear.clear()
         self.forest.clear()
+        self.vocabulary.clear()
         self.importances.clear()
         self.class_labels.clear()
         self.title.clear()
@@ -93,7 +96,7 @@ cdef class Concept(Part):
         self.pinned = self.linear.present = False
         self.exemplars.clear()
         self.exemplars.capacity = self.forest.trees = self.forest.leaves = 0
-        self.forest.next_tree = self.forest.stumps = 0
+        self.forest.next_tree = self.forest.stumps = self.vocabulary.slots = 0
 
     cdef const float* predict(self, const int16_t* codes, const float* scores, const Effort* effort) noexcept:
         cdef Opinion opinion
@@ -115,6 +118,8 @@ cdef class Concept(Part):
         mixer_learn(self.mixer.f32(0), INPUTS, opinion.evidence, probabilities, classes, label, 1, PLASTICITY)
         self.linear.learn(scores, opinion.linear, label, step)
         self.forest.learn(opinion.leaves, trees, label)
+        if self.vocabulary.slots and self.documents.bag.count:
+            self.vocabulary.learn(self.documents.bag, opinion.words, label)
         self.exemplars.add(codes, label, is_surprise(probabilities[label]))
         self.last_row = self.plan.rows
 
@@ -155,6 +160,11 @@ cdef inline void form_opinion(
         opinion.evidence[INPUTS * label] = opinion.linear[label]
         opinion.evidence[INPUTS * label + 1] = votes[label] * total
         opinion.evidence[INPUTS * label + 2] = opinion.evidence[INPUTS * label + 3] = 0
+    if concept.vocabulary.slots and concept.documents.bag.count:
+        concept.vocabulary.vote(concept.documents.bag, opinion.words, votes)
+        for label in range(classes):
+            opinion.evidence[INPUTS * label + 2] = opinion.words[label]
+            opinion.evidence[INPUTS * label + 3] = votes[label]
     for index in range(INPUTS * classes):
         opinion.evidence[index] = vote_evidence(opinion.evidence[index] * gain)
     mixer_predict(concept.mixer.f32(0), INPUTS, opinion.evidence, classes, concept.probabilities.f32(0))

@@ -7,6 +7,7 @@ from recurra.core.arena cimport Arena
 from recurra.core.community cimport Community
 from recurra.core.context cimport Context
 from recurra.core.corrections cimport Corrections
+from recurra.core.documents cimport Documents
 from recurra.core.events cimport Events
 from recurra.core.features cimport FeatureTable
 from recurra.core.labels cimport ClassTable
@@ -27,6 +28,7 @@ cdef class Engine:
     cdef ClassTable class_table
     cdef Scales scales
     cdef Context context_table
+    cdef Documents documents
     cdef Waiting waiting
     cdef Novelty novelty
     cdef Corrections corrections
@@ -40,7 +42,9 @@ cdef class Engine:
     cdef int candidate_count
     cdef float[CLASS_ROOM] shares  # their probabilities
 
+    cdef int assemble(self, Py_ssize_t budget, tuple context, tuple text, uint64_t seed) except -1
     cdef int take_row(self, dict row, uint64_t key) except -1
+    cdef int find_waiting(self, uint64_t key, bint unlabelled) noexcept
     cdef int check_label(self, int label, object given) except -1
     cdef int learn_waiting(self, int slot, int label, object given) except -1
     cdef int learn_from_history(self, dict row, int64_t number, int label, object given) except -1

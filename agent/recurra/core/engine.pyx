@@ -13,26 +13,32 @@ from recurra.core.waiting cimport CONFIDENCE, KNOWN_CLASSES, LABELLED, PREDICTED
 
 
 cdef class Engine:
-    def __init__(self, Py_ssize_t budget, tuple context not None, uint64_t seed, dict state=None):
-        self.arena = arena = Arena(budget)
-        self.plan = plan = Plan(arena, len(context), seed)
-        self.events = Events(plan)
-        self.feature_table = FeatureTable(arena, plan)
-        self.class_table = ClassTable(arena, plan)
-        self.scales = Scales(arena, plan)
-        self.admission = Admission(arena, plan, self.feature_table, self.scales, self.events)
-        self.context_table = Context(arena, plan, self.feature_table, self.scales, context)
-        self.waiting = Waiting(arena, plan)
-        self.novelty = Novelty(arena, plan, self.scales, self.feature_table, self.events)
-        self.corrections = Corrections(arena, plan)
-        self.mrec = MReC(arena, plan, self.scales, self.context_table, self.events)
-        self.community = Community(arena, self.mrec, self.class_table)
+    def __init__(self, Py_ssize_t budget, tuple context not None, tuple text not None, uint64_t seed, dict state=None):
+        self.assemble(budget, context, text, seed)
         if state is None:
             self.mrec.fit_budget()
         else:
             self.mrec.repository.open_slots(state["plan"]["states"])
             self.community.pools.open_slots(state["pools"]["slots"])
             self.arena.load(state)
+
+    cdef int assemble(self, Py_ssize_t budget, tuple context, tuple text, uint64_t seed) except -1:
+        self.arena = arena = Arena(budget)
+        self.plan = plan = Plan(arena, len(context), seed)
+        self.plan.has_text = len(text) > 0
+        self.events = Events(plan)
+        self.feature_table = FeatureTable(arena, plan, text)
+        self.class_table = ClassTable(arena, plan)
+        self.scales = Scales(arena, plan)
+        self.admission = Admission(arena, plan, self.feature_table, self.scales, self.events)
+        self.context_table = Context(arena, plan, self.feature_table, self.scales, context)
+        self.documents = Documents(arena, plan, text)
+        self.waiting = Waiting(arena, plan)
+        self.novelty = Novelty(arena, plan, self.scales, self.feature_table, self.events)
+        self.corrections = Corrections(arena, plan)
+        self.mrec = MReC(arena, plan, self.scales, self.context_table, self.documents, self.events)
+        self.community = Community(arena, self.mrec, self.class_table)
+        return 0
 
     cdef int refit(self) except -1:
         """Follow a change of the plan or the budget."""
@@ -52,6 +58,9 @@ cdef class Engine:
         stamp_row(self, row, &stamp)
         cdef int slot = self.waiting.add(key, &stamp)
         self.plan.rows += 1
+        if self.plan.word_slots:
+            self.documents.read(row)
+            self.waiting.handles.i64(slot)[0] = self.documents.handle
         self.scales.observe(self.feature_table.readings.f64(0), self.waiting.codes.i16(slot))
         if self.scales.recoded:
             self.scales.recoded = False
@@ -59,6 +68,11 @@ cdef class Engine:
         self.novelty.observe(self.waiting.codes.i16(slot))
         predict(self, slot, &stamp)
         return slot
+
+    cdef int find_waiting(self, uint64_t key, bint unlabelled) noexcept:
+        """The slot of the newest row with this key, or -1."""
+        cdef int slot = self.waiting.find(key, unlabelled)
+        return slot if slot >= 0 and is_whole(self, slot) else -1
 
     cdef int check_label(self, int label, object given) except -1:
         """Raise now, before anything changes, if a new label cannot become a class."""
@@ -87,6 +101,9 @@ cdef class Engine:
         self.scales.encode(self.feature_table.readings.f64(0), self.mrec.row_codes.i16(0))
         if slot >= 0 and not self.waiting.notes.u8(slot)[<int>LABELLED] and holds_read_row(self, slot):
             return self.learn_waiting(slot, label, given)
+        if self.plan.word_slots:
+            self.documents.read(row)
+            self.documents.take_up(self.documents.handle)
         cdef Stamp stamp = self.mrec.memory.tracker.stamp(FILTER)[0]
         stamp.row = max(0, min(number, self.plan.rows - 1))
         self.context_table.look_up(row, &stamp)
@@ -94,8 +111,17 @@ cdef class Engine:
         return learn(self, -1, &stamp, add_class(self, given) if label == NEW_LABEL else label)
 
 
+cdef inline bint is_whole(Engine engine, int slot) noexcept:
+    """A waiting row's words may be gone before the rest of it."""
+    return not engine.plan.word_slots or engine.documents.holds(engine.waiting.handles.i64(slot)[0])
+
+
 cdef int admit_strangers(Engine engine, dict row) except -1:
     cdef int width = engine.plan.width, name_bytes = engine.plan.name_bytes
+    if row is not None and engine.admission.finds_sparse(len(row)):
+        engine.plan.sparse = True
+        engine.refit()
+        engine.feature_table.read(row)
     if engine.admission.is_due():
         placements = engine.admission.make_room(row, engine.mrec.recent.importances.f32(0))
         if engine.plan.width != width or engine.plan.name_bytes != name_bytes:
@@ -162,6 +188,11 @@ cdef int add_class(Engine engine, object given) except -1:
 
 cdef inline void take_up_waiting(Engine engine, int slot, Stamp* stamp) noexcept:
     engine.waiting.read_stamp(slot, stamp)
+    if engine.plan.word_slots:
+        words = engine.documents.bag.count
+        engine.documents.take_up(engine.waiting.handles.i64(slot)[0])
+        if engine.documents.bag.count != words:  # only part of a long text was stored
+            engine.mrec.predicted_row = -1
     memcpy(engine.mrec.row_codes.data, engine.waiting.codes.i16(slot), engine.waiting.codes.stride)
 
 
@@ -212,4 +243,4 @@ cdef bint holds_read_row(Engine engine, int slot) noexcept:
     for column in range(engine.plan.columns):  # rescaling since the prediction may have cost a few steps
         if readings[column] == readings[column] and abs(codes[column] - engine.waiting.codes.i16(slot)[column]) > 16:
             return False
-    return True
+    return is_whole(engine, slot)

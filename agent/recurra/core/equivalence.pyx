@@ -4,6 +4,7 @@ from libc.math cimport sqrtf
 from libc.stdint cimport int16_t
 
 from recurra.core.numeric cimport index_of_max
+from recurra.core.tracker cimport QUEUE, Tracker
 
 cdef int COMPARED_ROWS = 128
 cdef float EQUAL_AGREEMENT = 0.97
@@ -31,7 +32,11 @@ cdef int merge_equivalent(Repository repository, int state, float* scores, const
             continue
         if small.pinned or small.title.u8(0)[0] and large.title.u8(0)[0]:
             continue  # the user holds them apart
-        if is_equivalent(small, large, scores, effort, &comparison):
+        if (
+            agree_on_words(small, large, repository.tracker, scores, effort, &comparison)
+            if repository.plan.word_slots
+            else is_equivalent(small, large, scores, effort, &comparison)
+        ):
             repository.events.emit(
                 "concept_merged",
                 {
@@ -73,6 +78,24 @@ cdef bint is_equivalent(
         )
     comparison[0] = Comparison(rows, <float>agreed / rows, fit / rows)
     return comparison.fit >= needed or comparison.agreement >= EQUAL_AGREEMENT
+
+
+cdef bint agree_on_words(
+    Concept small, Concept large, Tracker tracker, float* scores, const Effort* effort, Comparison* comparison
+) noexcept:
+    """A concept keeps no texts, so the queued rows serve. They are few: all must agree, on more than one class."""
+    cdef int index, verdict, first = -1, classes = small.plan.classes
+    cdef bint varied = False
+    for index in range(tracker.queued):
+        small.documents.take_up(tracker.handles.i64(index)[0])
+        small.scales.standardise(tracker.codes.i16(index), scores)
+        verdict = index_of_max(large.predict(tracker.codes.i16(index), scores, effort), classes)
+        if verdict != index_of_max(small.predict(tracker.codes.i16(index), scores, effort), classes):
+            return False
+        first = verdict if first < 0 else first
+        varied |= verdict != first
+    comparison[0] = Comparison(tracker.queued, 1, 0)
+    return varied and 2 * tracker.queued >= QUEUE
 
 
 cdef void absorb(Concept small, Concept large) noexcept:

@@ -9,7 +9,7 @@ from libc.stdint cimport uint64_t
 from recurra.core.arena cimport Part, Table
 from recurra.core.numeric cimport scramble
 from recurra.core.plan cimport Plan
-from recurra.core.values cimport CATEGORY, Value
+from recurra.core.values cimport CATEGORY, NUMBER, Value
 
 
 cdef enum:
@@ -20,9 +20,14 @@ cdef inline uint64_t column_key(uint64_t name, const Value* value) noexcept nogi
     return scramble(name + 3 * value.category) | 1 if value.kind == CATEGORY else name
 
 
+cdef inline bint is_count(const Value* value) noexcept nogil:
+    return value.kind == NUMBER and 1 <= value.number <= 100 and value.number == <int>value.number
+
+
 @cython.final
 cdef class FeatureTable(Part):
     cdef Plan plan
+    cdef tuple text_fields  # these get no column
     cdef Table keys  # each column's `column_key`
     cdef Table names  # the feature's name; for a category, then 0xFF and the value
     cdef Table is_category
@@ -39,6 +44,7 @@ cdef class FeatureTable(Part):
     cdef Table readings
     cdef Table strangers  # its names without a column, by sighting slot
     cdef uint64_t fingerprint  # equal for equal rows, whatever their key order
+    cdef int counted_strangers  # those whose value might be a word count
     cdef bint has_stranger, has_returning_stranger
 
     cdef int read(self, dict row) except -1

@@ -12,7 +12,7 @@ from libc.string cimport memcpy
 
 from recurra.core.arena cimport F64, U8, U16, U32, U64, Arena
 from recurra.core.numeric cimport DoubleBits
-from recurra.core.text cimport hash_bytes
+from recurra.core.text cimport hash_bytes, hash_text
 from recurra.core.values cimport MISSING, read_value
 
 MAX_ROW_FIELDS = 100_000
@@ -21,9 +21,10 @@ MAX_NAME_BYTES = 255
 
 @cython.final
 cdef class FeatureTable(Part):
-    def __init__(self, Arena arena, Plan plan):
+    def __init__(self, Arena arena, Plan plan, tuple text_fields):
         super().__init__(arena, "features")
         self.plan = plan
+        self.text_fields = text_fields
         self.keys = self.table("keys", U64)
         self.names = self.table("names", U8)
         self.is_category = self.table("is_category", U8)
@@ -152,7 +153,7 @@ cdef inline int start_row(FeatureTable table, Py_ssize_t fields) except -1:
     if fields > 100_000:
         raise ValueError(f"the row has {fields} fields; the limit is {MAX_ROW_FIELDS}")
     memcpy(table.readings.data, table.absent.data, table.absent.stride)
-    table.fingerprint = 0
+    table.fingerprint = table.counted_strangers = 0
     table.has_stranger = table.has_returning_stranger = False
     return 0
 
@@ -185,6 +186,9 @@ cdef int take(FeatureTable table, Py_ssize_t position, object name, object raw) 
             table.last_keys.u64(0)[position] = key
             table.last_columns.u16(0)[position] = column + 1
 
+    if table.plan.has_text and name in table.text_fields:
+        table.fingerprint += scramble(key + hash_text(raw if isinstance(raw, str) else str(raw)))
+        return 0
     read_value(name, raw, &value)
     if value.kind == MISSING:
         return 0
@@ -195,7 +199,8 @@ cdef int take(FeatureTable table, Py_ssize_t position, object name, object raw) 
     table.fingerprint += cell_fingerprint(key, value.number)
     if column >= 0:
         table.readings.f64(0)[column] = value.number
-    else:
+    elif not (table.plan.sparse and is_count(&value)):
+        table.counted_strangers += is_count(&value)
         meet_stranger(table, key)
     return 0
 

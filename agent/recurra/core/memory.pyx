@@ -99,6 +99,7 @@ cdef class ConceptMemory(Part):
         normalise(belief, self.plan.states)
         for state in range(self.plan.states):
             self.recency.f32(0)[state] += <float>0.03 * (belief[state] + <float>1e-9 - self.recency.f32(0)[state])
+        self.tracker.handles.i64(self.tracker.queued)[0] = self.repository.documents.handle
         self.tracker.push(stamp, belief, codes, label)
         self.predicted = 0
         if self.tracker.queued == QUEUE:
@@ -215,6 +216,7 @@ cdef int settle_labels(ConceptMemory memory, int count, const Effort* effort) ex
     cdef float[QUEUE] certainties
     cdef int index, state
     cdef Concept concept
+    cdef int64_t in_hand = repository.documents.handle
     tracker.smooth(states, certainties)
     for index in range(count):
         if not repository.is_live(states[index]):
@@ -231,6 +233,7 @@ cdef int settle_labels(ConceptMemory memory, int count, const Effort* effort) ex
             if concept.labels % 32 == 0:
                 repository.fit_budget(state)
         memory.scales.standardise(tracker.codes.i16(index), memory.scores.f32(0))
+        repository.documents.take_up(tracker.handles.i64(index)[0])
         concept.learn(tracker.codes.i16(index), memory.scores.f32(0), tracker.labels.u8(0)[index], effort)
         memory.transitions.learn(tracker.stamp(SETTLED), repository.settled, tracker.stamp(index), state)
         tracker.stamp(SETTLED)[0] = tracker.stamp(index)[0]
@@ -243,6 +246,7 @@ cdef int settle_labels(ConceptMemory memory, int count, const Effort* effort) ex
         if repository.is_live(state) and is_due_to_compare(repository.at(state), state == repository.settled, effort):
             if merge_equivalent(repository, state, memory.scores.f32(0), effort):
                 repository.fit_budget(repository.settled)
+    repository.documents.take_up(in_hand)
     return 0
 
 

@@ -10,7 +10,7 @@ from recurra.core.features cimport FeatureTable
 from recurra.core.labels cimport NO_LABEL
 from recurra.core.matrix cimport Matrix
 from recurra.core.numeric cimport scramble
-from recurra.core.parking cimport park, unpark
+from recurra.core.parking cimport idle_ids, park, unpark
 from recurra.core.pools cimport MAX_GRID_FEATURES
 from recurra.core.repository cimport Repository
 from recurra.core.roster cimport admit_peer, describe_peers, dismiss_peer
@@ -18,6 +18,8 @@ from recurra.core.summary cimport summarise
 from recurra.core.text cimport hash_bytes, hash_text
 from recurra.core.transitions cimport NEW
 from recurra.core.waiting cimport LABELLED
+
+CONCEPT_PARTS = ("plan", "features", "classes", "scales", "transitions", "repository", "concept")
 
 
 cdef class Model(Engine):
@@ -50,7 +52,7 @@ cdef class Model(Engine):
         cdef int label = self.class_table.find(y)
         if label == NO_LABEL:
             return
-        cdef int slot = self.waiting.find(self.feature_table.fingerprint, True)
+        cdef int slot = self.find_waiting(self.feature_table.fingerprint, True)
         if slot < 0:
             self.check_label(label, y)
             slot = self.take_row(row, self.feature_table.fingerprint)
@@ -61,7 +63,7 @@ cdef class Model(Engine):
         cdef int label = self.class_table.find(y)
         if label == NO_LABEL:
             return "blank"
-        cdef int slot = self.waiting.find(id_key(id), False)
+        cdef int slot = self.find_waiting(id_key(id), False)
         if slot < 0:
             return "unknown"
         if self.waiting.notes.u8(slot)[<int>LABELLED]:
@@ -141,6 +143,24 @@ cdef class Model(Engine):
         return self.context_table.names
 
     @property
+    def text(self):
+        return self.documents.fields
+
+    @property
+    def selected_words(self):
+        """How many words the selector now lets vote."""
+        return self.documents.vocabulary.selected()
+
+    def _set_selector(self, int selector, float limit):
+        self.plan.selector, self.plan.selector_limit = selector, limit
+
+    def _change_text(self, tuple fields):
+        self.documents.fields = self.feature_table.text_fields = fields
+        self.plan.has_text = len(fields) > 0
+        self.documents.take_up(0)
+        self.refit()
+
+    @property
     def budget(self):
         return self.arena.capacity
 
@@ -161,9 +181,9 @@ cdef class Model(Engine):
         return self.plan.waiting_rows
 
     def features(self):
-        """Each feature that has a column, and whether it is a "number" or a "category"."""
+        """Each feature in use, and whether it is a "number", a "category" or "text"."""
         cdef FeatureTable table = self.feature_table
-        kinds = {}
+        kinds = dict.fromkeys(self.documents.fields, "text")
         for column in range(self.plan.columns):
             if not table.is_category.u8(0)[column]:
                 kinds[table.field_name(column)] = "number"
@@ -216,11 +236,23 @@ cdef class Model(Engine):
         return summarise(self.mrec, self.class_table, max_bytes, active_only)
 
     def _park(self):
-        return park(self.mrec)
+        park(self.mrec)
 
-    def _unpark(self, Model earlier not None, list ids not None):
+    def _idle_ids(self):
+        return idle_ids(self.mrec)
+
+    def _dump_concepts(self):
+        return {name: part for name, part in self.arena.dump().items() if name.startswith(CONCEPT_PARTS)}
+
+    def _unpark(self, Py_ssize_t budget, tuple context not None, tuple text not None, dict state, list ids not None):
+        cdef Engine earlier = Engine.__new__(Engine)  # only the parts that were dumped get any memory
+        earlier.assemble(budget, context, text, 0)
+        earlier.mrec.repository.open_slots(state["plan"]["states"])
+        for name in [name for name in earlier.arena.parts if not name.startswith(CONCEPT_PARTS)]:
+            del earlier.arena.parts[name]
+        earlier.arena.load(state)
         if self.class_table.labels[:earlier.plan.classes] != earlier.class_table.labels:
-            raise ValueError("the parked concepts belong to another model")
+            raise ValueError("they belong to another model")
         unpark(self.mrec, earlier.mrec, ids)
 
     def _dump(self):
@@ -255,6 +287,8 @@ def concept_id(concept):
 cdef dict describe(Model model, int state):
     cdef Concept concept = model.mrec.repository.at(state)
     ranking = sorted([(-concept.importances.f32(0)[column], column) for column in range(model.plan.columns)])
+    features = [model.feature_table.column_name(column) for weight, column in ranking[:5] if weight]
+    features += list(filter(None, [model.documents.spell(key) for key in concept.vocabulary.best_keys(10)]))[:5]
     return {
         "id": concept.id,
         "name": concept.title.read_text(0).decode(errors="ignore") or None,
@@ -265,7 +299,7 @@ cdef dict describe(Model model, int state):
         "idle_rows": model.plan.rows - concept.last_row,
         "accuracy": round(concept.accuracy, 3),
         "context": model.mrec.memory.usual_context(state),
-        "features": [model.feature_table.column_name(column) for weight, column in ranking[:5] if weight],
+        "features": features,
     }
 
 
@@ -296,8 +330,9 @@ cdef inline int predict_dict(Model model, object x, object id) except -1:
 cdef int predict_matrix_row(Model model, Matrix matrix, Py_ssize_t index, bint unless_waiting) except -1:
     cdef FeatureTable table = model.feature_table
     table.read_numbers(matrix.names, matrix.numbers(index))
-    cdef int slot = model.waiting.find(table.fingerprint, True) if unless_waiting else -1
+    cdef int slot = model.find_waiting(table.fingerprint, True) if unless_waiting else -1
     if slot >= 0:
         return slot
-    cdef bint needs_names = model.context_table.names or table.has_stranger and model.admission.is_due()
+    cdef bint needs_names = model.plan.attributes or model.plan.word_slots
+    needs_names |= table.has_stranger and model.admission.is_due()
     return model.take_row(matrix.as_dict(index) if needs_names else None, table.fingerprint)

@@ -7,13 +7,14 @@ from libc.string cimport memset
 
 from recurra.core.arena cimport F32, I16, Arena
 from recurra.core.context cimport Context
+from recurra.core.documents cimport Documents
 from recurra.core.events cimport Events
 from recurra.core.exemplars cimport is_surprise
 from recurra.core.grower cimport Grower
 from recurra.core.mixer cimport mixer_learn, mixer_predict, mixer_reset, vote_evidence
 from recurra.core.numeric cimport CLASS_ROOM, normalise
 from recurra.core.plan cimport EXPERTS, MAX_EXEMPLARS, MAX_TREES
-from recurra.core.recent cimport CONCEPTS, DEPARTURE, FRESH_FOREST, LAST_LABEL, NEIGHBOURS
+from recurra.core.recent cimport CONCEPTS, DEPARTURE, DISCRIMINANT, FOREST, FRESH_FOREST, LAST_LABEL, NEIGHBOURS
 from recurra.core.tracker cimport FILTER, Tracker
 from recurra.core.transitions cimport NEW, Transitions
 
@@ -23,14 +24,14 @@ cdef enum:
     FRUGAL_REST = 15  # rows after a label before a frugal learner shows the concepts another
 
 # In the order of `Expert`. Until labels say otherwise, the discriminant leads: it needs the fewest.
-cdef float[EXPERTS] FIRST_WEIGHTS = [0.1, 0.1, 0.12, 0.05, 0.05, 0.1, 0.2, 0, 0.55, 0.5, 0, 0]
+cdef float[EXPERTS] FIRST_WEIGHTS = [0.1, 0.1, 0.12, 0.05, 0.05, 0.1, 0.2, 0, 0.55, 0.5, 0.7, 0.5]
 cdef float PLASTICITY = 0.05
 cdef float VOTE_FLOOR = 0.03
 
 STRATEGIES = {
     "full": Effort(trees=MAX_TREES, reach=MAX_EXEMPLARS, patience=1, scouting=2, frugal=False, active_only=False),
-    "saver": Effort(trees=8, reach=256, patience=24, scouting=0.1, frugal=True, active_only=False),
-    "survival": Effort(trees=8, reach=256, patience=24, scouting=0.1, frugal=True, active_only=True),
+    "saver": Effort(trees=8, reach=256, patience=32, scouting=0.1, frugal=True, active_only=False),
+    "survival": Effort(trees=8, reach=256, patience=32, scouting=0.1, frugal=True, active_only=True),
 }
 
 
@@ -38,7 +39,7 @@ STRATEGIES = {
 cdef class MReC(Part):
     COUNTERS = ("planned_states",)
 
-    def __init__(self, Arena arena, Plan plan, Scales scales, Context context, Events events):
+    def __init__(self, Arena arena, Plan plan, Scales scales, Context context, Documents documents, Events events):
         super().__init__(arena, "mrec")
         self.plan = plan
         self.scales = scales
@@ -50,9 +51,9 @@ cdef class MReC(Part):
         self.evidence = self.scratch(F32)
         self.rhythm = Rhythm(arena, plan)
         grower = Grower(arena, plan, scales)
-        self.recent = RecentExperts(arena, plan, grower)
+        self.recent = RecentExperts(arena, plan, grower, documents)
         tracker = Tracker(arena, plan, Transitions(arena, plan))
-        self.repository = Repository(arena, plan, scales, grower, tracker, events)
+        self.repository = Repository(arena, grower, documents, tracker, events)
         self.memory = ConceptMemory(arena, context, self.repository)
 
     cdef int declare(self) except -1:
@@ -181,6 +182,8 @@ cdef inline void store_evidence(MReC learner, int64_t row, uint8_t* stored) noex
     for expert in range(EXPERTS):
         gains[expert] = 1e-9
         bearings[expert] = EVIDENCE_STEPS * (1 - departure)
+    if not learner.plan.columns and learner.plan.word_slots:  # these would all repeat the class prior
+        bearings[<int>FOREST] = bearings[<int>DISCRIMINANT] = 0
     bearings[<int>CONCEPTS] = EVIDENCE_STEPS
     bearings[<int>DEPARTURE] = EVIDENCE_STEPS * departure
     for expert in range(<int>FRESH_FOREST, <int>NEIGHBOURS + 2):

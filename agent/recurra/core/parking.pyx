@@ -9,18 +9,21 @@ from recurra.core.repository cimport Repository
 from recurra.core.transitions cimport NEW
 
 
-cdef list park(MReC learner):
-    """Remove all concepts but the active and the pinned, and hold the arena near its new size. Returns their ids."""
+cdef list idle_ids(MReC learner):
+    """All concepts but the active and the pinned."""
     cdef Repository repository = learner.repository
-    ids = []
-    for state in repository.live_states():
-        if state != repository.active and not repository.at(state).pinned:
-            ids.append(repository.at(state).id)
-            repository.remove(state, NEW)
+    states = [state for state in repository.live_states() if state != repository.active]
+    return [repository.at(state).id for state in states if not repository.at(state).pinned]
+
+
+cdef int park(MReC learner) except -1:
+    """Remove the idle concepts, and hold the arena near its new size."""
+    cdef Repository repository = learner.repository
+    for id in idle_ids(learner):
+        repository.remove(repository.state_of(id), NEW)
     repository.spared_id = repository.last_id  # or a concept that is not parked could be lost to a passing shortage
     learner.arena.limit = min(learner.arena.capacity, learner.arena.wanted_bytes() + learner.arena.capacity // 16)
-    repository.fit_budget(repository.active)
-    return ids
+    return repository.fit_budget(repository.active)
 
 
 cdef int unpark(MReC learner, MReC earlier, list ids) except -1:
@@ -51,6 +54,9 @@ cdef int copy_concept(MReC learner, Concept concept, MReC earlier, Concept sourc
     cdef bint same_columns = source.plan.width <= concept.plan.width
     concept.copy_tables(source)
     concept.linear.copy_tables(source.linear)
+    if source.vocabulary.slots and concept.vocabulary.slots:
+        concept.vocabulary.copy_tables(source.vocabulary)
+        source.vocabulary.evacuate_to(concept.vocabulary)
     if same_trees and same_columns:
         concept.forest.copy_tables(source.forest)
         concept.forest.stumps = source.forest.stumps

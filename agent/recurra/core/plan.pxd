@@ -27,7 +27,12 @@ cdef class Plan(Part):
     cdef public int name_bytes, label_bytes  # room for the longest of each
     cdef int attributes  # of the context
     cdef public int states  # 1 + concept slots opened
+    cdef bint has_text  # some field is declared to hold text
+    cdef public bint sparse  # rows have turned out to be bags of names
+    cdef public int selector
+    cdef public float selector_limit
 
+    cdef public int stored_words, word_slots, concept_word_slots  # 0 without words
     cdef public int waiting_rows, recent_rows, focus_width
     cdef public int recent_trees, recent_leaves
     cdef public int concept_rows, concept_trees, concept_leaves

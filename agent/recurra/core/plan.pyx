@@ -20,6 +20,7 @@ cdef class Plan(Part):
         "columns", "width", "classes", "class_room", "name_bytes", "label_bytes", "states",
         "waiting_rows", "recent_rows", "focus_width", "recent_trees", "recent_leaves",
         "concept_rows", "concept_trees", "concept_leaves", "rows", "labels", "dice",
+        "sparse", "selector", "selector_limit", "stored_words", "word_slots", "concept_word_slots",
     )
 
     def __init__(self, Arena arena, int attributes, uint64_t seed):
@@ -34,6 +35,7 @@ cdef class Plan(Part):
     cdef int max_width(self) noexcept:
         """Leaves room for a few hundred rows, and for linear models of all the classes."""
         cdef Py_ssize_t room = self.arena.capacity - 16384 - 2048 * self.attributes
+        room = room // 2 if self.has_text or self.sparse else room
         return min(MAX_WIDTH, room // max(1024, 48 * self.class_room) // LANES * LANES)
 
     cdef int max_classes(self) noexcept:
@@ -42,8 +44,10 @@ cdef class Plan(Part):
     cdef void divide_budget(self, double spare) noexcept:
         """Share out the bytes that the fixed tables leave. Concepts get what these shares leave in turn."""
         cdef int row_bytes = 2 * self.width
+        spare -= divide_for_words(self, spare)
         # Labels are often a hundred rows late, so wide rows take a larger share rather than fall below that.
-        cdef int waiting_bytes = row_bytes + EXPERTS * self.class_room + 4 * self.attributes + 12
+        cdef int note_bytes = 4 * self.attributes + (20 if self.word_slots else 12)
+        cdef int waiting_bytes = row_bytes + EXPERTS * self.class_room + note_bytes
         self.waiting_rows = max(
             rows_within(min(0.2, 0.04 + self.arena.capacity / 12e6) * spare, waiting_bytes, 16, 1 << 20),
             rows_within(0.35 * spare, waiting_bytes, 16, 128),
@@ -76,4 +80,20 @@ cdef class Plan(Part):
         self.require(self.focus_width == min(self.width, <int>MAX_FOCUS), "focus_width")
         for trees, leaves in (self.recent_trees, self.recent_leaves), (self.concept_trees, self.concept_leaves):
             self.require(4 <= trees <= MAX_TREES and trees % 4 == 0 and 2 <= leaves <= MAX_LEAVES, "forest size")
+        cdef bint words = self.has_text or self.sparse
+        self.require(1024 * words <= self.stored_words <= words << 24, "stored_words")
+        self.require(words <= self.word_slots and 8 * words <= self.concept_word_slots <= words << 24, "word slots")
+        self.require(self.concept_word_slots % 8 == 0 and 0 <= self.selector <= 2, "selector")
         self.require(self.rows >= 0 and self.labels >= 0, "counts")
+
+
+cdef double divide_for_words(Plan plan, double spare) noexcept:
+    """Returns the bytes that it set aside."""
+    cdef int slot_bytes = 12 + 8 * plan.class_room
+    if not (plan.has_text or plan.sparse):
+        plan.stored_words = plan.word_slots = plan.concept_word_slots = 0
+        return 0
+    plan.stored_words = min(1 << 22, plan.arena.capacity // 24)  # one of the fixed tables
+    plan.word_slots = 8 * rows_within(0.62 * spare, 8 * (slot_bytes + 16), 1, 1 << 17)
+    plan.concept_word_slots = 8 * rows_within(0.05 * spare, 8 * slot_bytes, 1, 1 << 14)
+    return 0.8 * spare

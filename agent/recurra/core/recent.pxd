@@ -1,10 +1,11 @@
-# The experts on the recent past: a linear model, a forest, nearest neighbours and a discriminant.
+# The experts on the recent past: a linear model, a forest, nearest neighbours, a discriminant and the words.
 
 cimport cython
 from libc.stdint cimport int16_t, int64_t, uint16_t
 
 from recurra.core.arena cimport Part, Table
 from recurra.core.discriminant cimport Discriminant
+from recurra.core.documents cimport Documents
 from recurra.core.effort cimport Effort
 from recurra.core.exemplars cimport Exemplars
 from recurra.core.focus cimport Focus
@@ -24,12 +25,15 @@ cdef enum Expert:
     LAST_LABEL
     DISCRIMINANT
     DEPARTURE  # the concepts again, heard only just after a switch
+    WORD_WEIGHTS
+    WORD_COUNTS
 
 
 @cython.final
 cdef class RecentExperts(Part):
     cdef Plan plan
     cdef Grower grower
+    cdef Documents documents
     cdef Exemplars ring
     cdef Linear linear
     cdef Forest forest

@@ -22,10 +22,11 @@ cdef Growth RECENT_GROWTH = Growth(rows=1024, extra_blocks=0, few_candidates=0)
 cdef class RecentExperts(Part):
     COUNTERS = ("grown_labels", "focused_labels")
 
-    def __init__(self, Arena arena, Plan plan, Grower grower):
+    def __init__(self, Arena arena, Plan plan, Grower grower, Documents documents):
         super().__init__(arena, "recent")
         self.plan = plan
         self.grower = grower
+        self.documents = documents
         self.importances = self.table("importances", F32)
         self.linear_probabilities = self.scratch(F32)
         self.ring = Exemplars(arena, "recent.ring", plan, LASTING_SHARE)
@@ -53,6 +54,7 @@ cdef class RecentExperts(Part):
 
     cdef void follow_plan(self) noexcept:
         self.ring.capacity = self.plan.recent_rows
+        self.documents.vocabulary.slots = self.plan.word_slots
         self.forest.trees, self.forest.leaves = self.plan.recent_trees, self.plan.recent_leaves
 
     cdef void refit(self) noexcept:
@@ -75,17 +77,26 @@ cdef class RecentExperts(Part):
             votes[label * EXPERTS + <int>FRESH_FOREST] = shares[2 * label + 1]
         self.neighbours.vote(self.point, effort, votes + <int>NEIGHBOURS, EXPERTS)
         self.discriminant.vote(self.whitened, votes + <int>DISCRIMINANT, EXPERTS)
+        if self.documents.bag.count:
+            self.documents.vocabulary.vote(self.documents.bag, shares, shares + CLASS_ROOM)
+            for label in range(self.plan.classes):
+                votes[label * EXPERTS + <int>WORD_WEIGHTS] = shares[label]
+                votes[label * EXPERTS + <int>WORD_COUNTS] = shares[CLASS_ROOM + label]
 
     cdef void learn(
         self, const int16_t* codes, const float* scores, int label, bint voted, bint surprised, const Effort* effort
     ) noexcept:
         """`voted` says that the last `vote` was on this row, and nothing has changed since."""
+        cdef float[CLASS_ROOM] by_words
         cdef int trees = min(self.forest.trees, effort.trees)
         if not voted:
             examine(self, codes, scores, trees)
         if surprised or not effort.frugal:
             self.linear.learn(scores, self.linear_probabilities.f32(0), label, LINEAR_STEP)
             self.forest.learn(self.leaves, trees, label)
+        if self.documents.bag.count:
+            self.documents.vocabulary.vote(self.documents.bag, by_words, NULL)
+            self.documents.vocabulary.learn(self.documents.bag, by_words, label)
         self.discriminant.learn(self.whitened, label)
         self.neighbours.place(self.ring.add(codes, label, surprised), self.point)
         if self.ring.moved_to >= 0:

@@ -8,6 +8,7 @@ from libc.stdint cimport int64_t
 
 from recurra.core.arena cimport Part
 from recurra.core.concept cimport Concept
+from recurra.core.documents cimport Documents
 from recurra.core.events cimport Events
 from recurra.core.grower cimport Grower
 from recurra.core.plan cimport Plan
@@ -21,6 +22,7 @@ cdef class Repository(Part):
     cdef Plan plan
     cdef Scales scales
     cdef Grower grower
+    cdef Documents documents
     cdef Transitions transitions
     cdef Tracker tracker
     cdef Events events

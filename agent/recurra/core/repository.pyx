@@ -17,10 +17,11 @@ cdef enum:
 cdef class Repository(Part):
     COUNTERS = ("last_id", "active", "settled")
 
-    def __init__(self, Arena arena, Plan plan, Scales scales, Grower grower, Tracker tracker, Events events):
+    def __init__(self, Arena arena, Grower grower, Documents documents, Tracker tracker, Events events):
         super().__init__(arena, "repository")
-        self.plan = plan
-        self.scales = scales
+        self.plan = grower.plan
+        self.scales = grower.scales
+        self.documents = documents
         self.grower = grower
         self.tracker = tracker
         self.transitions = tracker.transitions
@@ -43,7 +44,8 @@ cdef class Repository(Part):
     cdef int open_slots(self, int states) except -1:
         self.require(1 <= states <= MAX_STATES, "slots")
         while len(self.slots) < states:
-            self.slots.append(Concept(self.arena, f"concept{len(self.slots)}", self.plan, self.scales, self.grower))
+            name = f"concept{len(self.slots)}"
+            self.slots.append(Concept(self.arena, name, self.plan, self.scales, self.grower, self.documents))
         self.plan.states = states
         return 0
 
@@ -54,7 +56,7 @@ cdef class Repository(Part):
         cdef Concept concept
         cdef int64_t total = 0
         for concept in self.slots[1:]:
-            total += concept.wanted_bytes() + concept.linear.wanted_bytes()
+            total += concept.wanted_bytes() + concept.linear.wanted_bytes() + concept.vocabulary.wanted_bytes()
             total += concept.forest.wanted_bytes() + concept.exemplars.wanted_bytes()
         return total
 
@@ -109,6 +111,7 @@ cdef class Repository(Part):
         cdef int64_t spare, extra, row_bytes = 2 * self.plan.width + 2
         for state in self.live_states():
             size_forest(self.at(state), self.plan)
+            self.at(state).vocabulary.slots = self.plan.concept_word_slots
             self.at(state).exemplars.capacity = min(<int>LEAST_ROWS, self.plan.concept_rows)
         reserve = (self.plan.concept_rows // 2) * row_bytes  # so that the concept in use can go on learning
         while self.arena.wanted_bytes() + reserve > self.arena.limit and discard_one(self, favoured, False):

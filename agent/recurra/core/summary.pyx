@@ -5,8 +5,6 @@ Trees are grown best split first, so the first nodes of a tree are its best smal
 
 from libc.math cimport floor, log2
 
-from struct import pack
-
 from recurra.core.arena cimport Arena
 from recurra.core.code cimport CODE_LIMIT, to_code
 from recurra.core.concept cimport Concept
@@ -21,6 +19,12 @@ from recurra.core.scales cimport Scales
 
 cdef int OVERHEAD = 256  # bytes of envelope and keys
 cdef int BYTES_A_MODEL = 2048  # the least that is worth a model
+
+
+def pack(layout, *values):
+    import struct  # here, since most agents never make a summary
+
+    return struct.pack(layout, *values)
 
 
 cdef class Source:

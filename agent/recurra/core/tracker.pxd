@@ -33,6 +33,7 @@ cdef class Tracker(Part):
     cdef Table stamps
     cdef Table codes
     cdef Table labels
+    cdef Table handles  # of the rows' words
     cdef public int queued
 
     cdef void expect(self, Landmark start, const Stamp* stamp, float* belief, float* stayed) noexcept

@@ -3,7 +3,7 @@
 cimport cython
 from libc.string cimport memcpy, memmove
 
-from recurra.core.arena cimport F32, I16, U8, U32, Arena
+from recurra.core.arena cimport F32, I16, I64, U8, U32, Arena
 from recurra.core.code cimport Recoding
 from recurra.core.numeric cimport index_of_max
 from recurra.core.plan cimport MAX_STATES
@@ -22,6 +22,7 @@ cdef class Tracker(Part):
         self.stamps = self.table("stamps", U32)
         self.codes = self.table("codes", I16)
         self.labels = self.table("labels", U8)
+        self.handles = self.table("handles", I64)
 
     cdef int declare(self) except -1:
         self.beliefs.want(LANDMARKS_END, self.plan.states)
@@ -29,6 +30,7 @@ cdef class Tracker(Part):
         self.stamps.want(LANDMARKS_END, sizeof(Stamp) // 4)
         self.codes.want(QUEUE, self.plan.width)
         self.labels.want(QUEUE, 1)
+        self.handles.want(QUEUE, 1)
         return 0
 
     cdef int check(self) except -1:
@@ -87,6 +89,7 @@ cdef class Tracker(Part):
         shift_up(self.stamps, count, self.queued)
         shift_up(self.codes, count, self.queued)
         shift_up(self.labels, count, self.queued)
+        shift_up(self.handles, count, self.queued)
 
     cdef void hand_over(self, int state, int heir) noexcept:
         """Give one state's probability to another, in the queue too."""

@@ -25,6 +25,7 @@ cdef class Waiting(Part):
     cdef Table codes
     cdef Table evidence  # EXPERTS bytes a class
     cdef Table stamps  # the context attributes
+    cdef Table handles  # of the rows' words
     cdef Table notes
     cdef public int count
     cdef public int cursor  # the slot after the newest row's

@@ -2,7 +2,7 @@
 
 cimport cython
 
-from recurra.core.arena cimport I16, U8, U32, U64, Arena
+from recurra.core.arena cimport I16, I64, U8, U32, U64, Arena
 from recurra.core.code cimport Recoding
 from recurra.core.plan cimport EXPERTS
 
@@ -18,6 +18,7 @@ cdef class Waiting(Part):
         self.codes = self.table("codes", I16)
         self.evidence = self.table("evidence", U8)
         self.stamps = self.table("stamps", U32)
+        self.handles = self.table("handles", I64)
         self.notes = self.table("notes", U8)
 
     cdef int declare(self) except -1:
@@ -26,6 +27,7 @@ cdef class Waiting(Part):
         self.codes.want(rows, self.plan.width)
         self.evidence.want(rows, self.plan.class_room * EXPERTS)
         self.stamps.want(rows, self.plan.attributes)
+        self.handles.want(rows, self.plan.word_slots > 0)
         self.notes.want(rows, NOTES)
         return 0
 

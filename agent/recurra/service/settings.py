@@ -32,10 +32,10 @@ class Settings(NamedTuple):
     def new_model(self) -> Classifier:
         given: dict[str, Any] = {"budget": self.budget, "learner": self.learner, "seed": self.seed}
         options = {name: value for name, value in given.items() if value is not None}
-        return Classifier(context=self._all_context(), **options)
+        return Classifier(context=self._all_context(), text=self.text or (), **options)
 
     def load_model(self, data: "Sliceable") -> Classifier:
-        model = Classifier.from_bytes(data, budget=self.budget, context=self._all_context())
+        model = Classifier.from_bytes(data, budget=self.budget, context=self._all_context(), text=self.text or ())
         if self.learner not in (None, model.learner):
             raise ValueError(f"the saved model's learner is {model.learner}, and cannot become {self.learner}")
         return model
