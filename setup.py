@@ -1,6 +1,7 @@
 """Compiles every Cython module of the agent. The package's metadata is in pyproject.toml."""
 
 import os
+import sys
 from pathlib import Path
 
 from Cython.Build import cythonize
@@ -10,6 +11,9 @@ SOURCE = Path("agent")
 
 # No -march: a wheel must run on any CPU of its family. No fused multiply-add: every CPU must round alike.
 COMPILER_FLAGS = ["-O3", "-g0", "-fno-math-errno", "-fno-trapping-math", "-ffp-contract=off", "-fno-wrapv"]
+# Every page of these modules counts against the agent's memory.
+COMPILER_FLAGS += ["-fno-asynchronous-unwind-tables", "-ffunction-sections"]
+LINKER_FLAGS = ["-Wl,--gc-sections,-z,noseparate-code", "-s"] if sys.platform != "darwin" else []
 
 DIRECTIVES = {
     "language_level": 3,
@@ -22,7 +26,12 @@ DIRECTIVES = {
 }
 
 extensions = [
-    Extension(".".join(path.relative_to(SOURCE).with_suffix("").parts), [str(path)], extra_compile_args=COMPILER_FLAGS)
+    Extension(
+        ".".join(path.relative_to(SOURCE).with_suffix("").parts),
+        [str(path)],
+        extra_compile_args=COMPILER_FLAGS,
+        extra_link_args=LINKER_FLAGS,
+    )
     for path in sorted(SOURCE.rglob("*.pyx"))
 ]
 

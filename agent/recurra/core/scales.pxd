@@ -20,7 +20,7 @@ cdef class Scales(Part):
     cdef public int young_rows  # rows that will be sampled whatever the labels do
     cdef public int samples  # since the last review
     cdef public bint label_arrived
-    cdef bint recoded  # stored codes have changed; the model clears this
+    cdef public bint recoded  # stored codes have changed; the model clears this
 
     cdef void open(self, int column, double first, bint is_category) noexcept
     cdef void encode(self, const double* readings, int16_t* codes) noexcept

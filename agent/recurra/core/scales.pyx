@@ -39,7 +39,7 @@ cdef double LARGEST = 1.7e308
 
 @cython.final
 cdef class Scales(Part):
-    COUNTERS = ("young_rows", "samples", "label_arrived")
+    COUNTERS = ("young_rows", "samples", "label_arrived", "recoded")
 
     def __init__(self, Arena arena, Plan plan):
         super().__init__(arena, "scales")
