@@ -8,6 +8,7 @@ from recurra.cli import INTERRUPTED
 from recurra.log import explain, say
 
 COMMANDS = {
+    "board": ("board", "install the firmware on a MicroPython board"),
     "report": ("report", "one HTML page on a recording, or on a device's state"),
     "compare": ("compare", "rank the learners and a few budgets on a recording"),
     "fleet": ("benchmarks.fleet", "one agent among 10 and among 1,000 publishers of summaries"),
