@@ -10,11 +10,12 @@ demo: build
 test: build
 	$(BIN)/pytest -n auto
 
-lint: build
+lint: build .venv/board-stubs/installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	PATH="$(BIN):$$PATH" cython-lint $(CYTHON_SOURCES)
 	$(BIN)/mypy
+	$(BIN)/mypy --config-file firmware/mypy.ini
 
 build: .venv/built
 
@@ -26,6 +27,11 @@ clean:
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[dev]'
 	touch $@ .venv/built
+
+.venv/board-stubs/installed: | .venv/installed
+	$(BIN)/pip install --quiet --disable-pip-version-check --no-deps --upgrade --target $(@D) \
+		'micropython-rp2-rpi-pico-w-stubs==1.29.*' 'micropython-stdlib-stubs==1.29.*'
+	touch $@
 
 .venv/built: .venv/installed setup.py $(CYTHON_SOURCES)
 	$(BIN)/python setup.py --quiet build_ext --inplace
