@@ -102,3 +102,12 @@ def test_other_fields_pass_through_and_a_late_number_becomes_a_channel():
 def test_misspelt_channels_are_reported():
     with pytest.raises(ValueError, match="none of the window's channels, only x"):
         windows(channels=["X"]).add({"x": 1})
+
+
+def test_a_counter_is_no_channel_and_units_are_read():
+    from recurra.config.sources import WindowConfig
+    from recurra.rows.windows import Windows
+
+    windows = Windows(WindowConfig(rate=10, length="3s", features=["mean"]), ())
+    found = [windows.add({"seq": str(n), "x": "1,5 A"}) for n in range(30)]
+    assert found[-1] == ({"x.mean": 1.5}, None)

@@ -1,6 +1,6 @@
 """What passes from the sources to the join, and from the join to the learner. Times are monotonic unless stated."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 Values = dict[str, object]
 
@@ -13,6 +13,7 @@ class Reading(NamedTuple):
     id: object = None
     label: object = None
     stored: bool = False  # Kept by a broker from earlier. These arrive in a burst, and together make one row.
+    late: bool = False  # Written while the agent was down, so other sources' present values do not belong with it.
 
 
 class Row(NamedTuple):
@@ -38,4 +39,11 @@ class Rejected(NamedTuple):
     reason: str
 
 
-Item = Row | Label | Rejected
+class Bookmark(NamedTuple):
+    """How far a source has been read, once the items before this one are taken."""
+
+    source: str
+    place: list[Any]
+
+
+Item = Row | Label | Rejected | Bookmark

@@ -66,6 +66,11 @@ class Join:
             return None
         self._held[reading.source].update(reading)
         triggers = reading.source in self._triggers
+        if reading.late and (triggers or label is not None):
+            own = self._held[reading.source].fresh(reading.at)
+            if label is None and reading.source in self._label_holders:
+                label = self._held_label[0]
+            return Row(dict(own), reading.id, label, reading.at)
         # A label belongs to the values that it came with, so it makes a row whatever the trigger.
         if label is not None or (triggers and not reading.stored):
             if not self._every:

@@ -6,6 +6,8 @@ from math import isnan
 from recurra.config.sources import MAX_CHANNELS, STATISTICS, WindowConfig
 from recurra.core.labels import label_key
 from recurra.core.window import Window, is_number
+from recurra.formats.name_words import has_hint
+from recurra.formats.screen import Screen
 from recurra.rows.items import Values
 
 MAX_OTHER_FIELDS = 256
@@ -18,6 +20,7 @@ class Windows:
         self.slowdown = 1  # Stretches the step only: a slower rate would change what the features mean.
         self._config = config
         self._not_channels = not_channels
+        self._screen = Screen([*not_channels, *filter(has_hint, config.channels)], by_name_only=True)
         self._size = config.samples
         self._step = config.step_samples
         self._use(config.channels)
@@ -38,6 +41,7 @@ class Windows:
 
     def add(self, sample: Values, label: object = None) -> tuple[Values, object] | None:
         """Returns the features and label of the window that this sample completes, if it completes one."""
+        self._screen.apply(sample)
         if not sample.keys() <= self._channels.keys():
             self._sort_fields(sample)
         if not self._window.add(sample):

@@ -11,7 +11,7 @@ from recurra.config import Config, ConfigError
 from recurra.labels.desk import NoRows
 from recurra.log import explain, say, warn
 from recurra.outputs import Outputs
-from recurra.rows import Item, Label, Row
+from recurra.rows import Bookmark, Item, Label, Row
 from recurra.service.agent import Agent
 from recurra.service.loop import Loop
 from recurra.service.pipeline import checked_id
@@ -77,6 +77,8 @@ def run_device(config: Config, settings: Settings, state: str) -> None:
                 from recurra.board.briefing import briefings
 
                 loop.timers += briefings(inputs, config, agent.pipeline, lambda: answers.latest)
+            for each in inputs.sources:
+                each.resume(agent.history.bookmark(each.feed.name))
             inputs.start()
         else:
             LineReader(loop, agent.pipeline)
@@ -145,6 +147,8 @@ class _Intake:
                     pipeline.row(item.values, checked_id(item.id), item.label)
                 elif isinstance(item, Label):
                     self._label(item)
+                elif isinstance(item, Bookmark):
+                    self._agent.history.set_bookmark(*item)
                 else:
                     pipeline.reject(item.source, item.reason)
             except ValueError as error:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from recurra.config import Config
 from recurra.log import warn
-from recurra.rows import Label, Reading, Rejected
+from recurra.rows import Bookmark, Label, Reading, Rejected
 from recurra.rows.items import Values
 from recurra.sources.inbox import LABEL, LABELLED, PLAIN, RARE, Inbox
 from recurra.sources.labels import SPAN_KEYS, place_label, usable_label
@@ -23,10 +23,12 @@ class Feed:
         self.inbox = inbox
         self.state = "waiting"
         self.error: str | None = None
-        self.readings = self.delivered = self.rejected = self.failures = 0
+        self.readings = self.delivered = self.labels = self.rejected = self.failures = 0
         self.details: dict[str, object] = {}  # More for the status, from this kind of source.
         self.last_heard: float | None = None
         self.unselected: dict[str, None] = {}  # Some of the names that `fields` left out, to help find a misspelling.
+        self.away_since: float | None = None  # Set while reading what was written after this, with the agent down.
+        self._is_alone = len(config.sources) == 1
         self._config = source = config.sources[name]
         self._clock = clock
         self._max_age = source.max_age
@@ -54,10 +56,16 @@ class Feed:
 
     def label(self, value: object, id: object, span: Values, away_since: float | None = None) -> None:
         now = self._hear()
+        if away_since is None and (span or self._config.label_last or not (self._is_alone or self.delivered)):
+            away_since = self.away_since
         blind_for = None if away_since is None else now - away_since
         if usable_label(value) is not None:
             label = place_label(Label(value, id, source=self.name), span, self._config.label_last, blind_for)
+            self.labels += 1
             self.inbox.put(label, LABEL, not self._config.live)
+
+    def bookmark(self, place: list[object]) -> None:
+        self.inbox.put(Bookmark(self.name, place), PLAIN, may_wait=True)
 
     def reject(self, reason: str) -> None:
         self.rejected += 1
@@ -132,7 +140,8 @@ class Feed:
         if config.prefix:
             values = {config.prefix + name: value for name, value in values.items()}
         self.delivered += 1
-        self.inbox.put(Reading(self.name, values, now, now + self._max_age, id, label, stored), rank, not config.live)
+        reading = Reading(self.name, values, now, now + self._max_age, id, label, stored, self.away_since is not None)
+        self.inbox.put(reading, rank, not config.live)
 
     def _check_names(self, values: Values) -> None:
         """A name that the learner refuses would spoil every joined row until it expired."""

@@ -2,10 +2,14 @@
 
 import os
 import stat
+import time
+from contextlib import suppress
 from io import FileIO
+from typing import Any
 
 from recurra.config.sources import FileConfig
 from recurra.formats.lines import MAX_LINE_BYTES
+from recurra.log import say
 from recurra.sources.feed import Feed
 from recurra.sources.lines import LineReader
 from recurra.sources.source import CHUNK_BYTES, Source
@@ -17,7 +21,7 @@ LONG_LINE_BYTES = 1 << 16
 
 
 class FileSource(Source):
-    """What the file held at start-up is skipped unless `from_start` is set: a restart must not learn it again."""
+    """The first start skips what the file holds, unless `from_start` is set. A restart goes on from a bookmark."""
 
     def __init__(self, config: FileConfig, feed: Feed, with_last_line: bool = False) -> None:
         super().__init__(feed)
@@ -26,23 +30,40 @@ class FileSource(Source):
         self._offset = 0
         self._inode: int | None = None
         self._mark = b""  # The bytes just before the offset. If they change, the file was rewritten.
+        self._keeps_place = False
+        self._rotated: str | None = None  # The bookmarked file, if it was renamed while the agent was down.
         if not config.from_start and os.path.isfile(config.path):
             found = os.stat(config.path)
             self._inode, self._offset = found.st_ino, found.st_size
 
+    def resume(self, bookmark: tuple[list[Any], float] | None) -> None:
+        self._keeps_place = True
+        path = self._config.path
+        if bookmark is None or bookmark[0][0] != os.fsencode(path):
+            if not os.path.isfile(path):
+                self._bookmark(0, b"")
+            return
+        (_, inode, offset, mark), age = bookmark
+        self._inode, self._offset = None, 0
+        if found := _find(path, inode, offset, mark):
+            self._inode, self._offset = os.stat(found).st_ino, offset
+            self._rotated = None if found == path else found
+        elif offset:
+            say(f"{path} was replaced while the agent was down, and the old file is gone; reading the new one whole")
+        if self._rotated or (os.path.isfile(path) and os.path.getsize(path) > self._offset):
+            self.feed.away_since = time.monotonic() - age
+
     def read(self) -> None:
         while True:
-            with self._open() as file:
+            path, self._rotated = self._rotated or self._config.path, None
+            if not stat.S_ISREG(os.stat(path).st_mode):
+                raise OSError(f"{path} is not a regular file; use a serial or command source")
+            with FileIO(path) as file:
                 self.feed.opened()
-                self._follow(file, self._resume(file))
+                self._follow(file, self._move_to_line(file))
             self._inode = None
 
-    def _open(self) -> FileIO:
-        if not stat.S_ISREG(os.stat(self._config.path).st_mode):
-            raise OSError(f"{self._config.path} is not a regular file; use a serial or command source")
-        return FileIO(self._config.path)
-
-    def _resume(self, file: FileIO) -> LineReader:
+    def _move_to_line(self, file: FileIO) -> LineReader:
         """Moves the offset back to the start of its line, or to 0 if this is another file."""
         found = os.fstat(file.fileno())
         if found.st_ino != self._inode or found.st_size < self._offset:
@@ -64,24 +85,42 @@ class FileSource(Source):
     def _follow(self, file: FileIO, reader: LineReader) -> None:
         """Returns when the name leads to a new file, or this one starts afresh."""
         pause = SHORTEST_POLL
+        self._bookmark(self._offset, self._mark)
         while True:
             # Asked before reading, so that the old file's last lines are not missed.
             replaced = self._is_replaced()
             data = os.pread(file.fileno(), len(self._mark) + CHUNK_BYTES, self._offset - len(self._mark))
             if not data.startswith(self._mark):
                 return
-            if chunk := data[len(self._mark) :]:
-                self._offset += len(chunk)
-                self._mark = data[-MARK_BYTES:]
-                reader.add(chunk)
+            if len(data) > len(self._mark):
+                self._take(data, reader)
                 pause = SHORTEST_POLL
                 self.sleep(0)
             elif replaced:
                 reader.finish()
                 return
             else:
+                self.feed.away_since = None
                 self.sleep(pause)
                 pause = min(2 * pause, LONGEST_POLL)
+
+    def _take(self, data: bytes, reader: LineReader) -> None:
+        """`data` starts with the mark. A bookmark follows each line that gave something, so that none is read twice."""
+        feed, start = self.feed, len(self._mark)
+        data_offset = self._offset - start
+        self._offset, self._mark = data_offset + len(data), data[-MARK_BYTES:]
+        is_windowed = self._config.window is not None
+        while end := data.find(b"\n", start) + 1:
+            before = feed.delivered, feed.labels
+            reader.add(data[start:end])
+            if not is_windowed or (feed.delivered, feed.labels) != before:
+                self._bookmark(data_offset + end, data[max(0, end - MARK_BYTES) : end])
+            start = end
+        reader.add(data[start:])
+
+    def _bookmark(self, offset: int, mark: bytes) -> None:
+        if self._keeps_place:
+            self.feed.bookmark([os.fsencode(self._config.path), self._inode, offset, mark])
 
     def _is_replaced(self) -> bool:
         """An empty new file does not count: its writer may still be writing to the old one."""
@@ -90,3 +129,19 @@ class FileSource(Source):
         except OSError:
             return False
         return found.st_ino != self._inode and found.st_size > 0
+
+
+def _find(path: str, inode: int | None, offset: int, mark: bytes) -> str | None:
+    """The file that has `mark` just before `offset`: this one, or what rotation made of it, such as log.1."""
+    folder, name = os.path.split(path)
+    matches = []
+    with suppress(OSError):
+        for entry in os.scandir(folder):
+            with suppress(OSError):
+                is_same = entry.stat().st_ino == inode
+                hints = is_same + bool(mark) + entry.name.startswith(name)  # An inode alone may be a reused one.
+                if entry.is_file() and (entry.name == name or hints >= 2):
+                    with FileIO(entry.path) as file:
+                        if os.pread(file.fileno(), len(mark), offset - len(mark)) == mark:
+                            matches.append((not is_same, entry.name != name, entry.path))
+    return min(matches)[-1] if matches else None

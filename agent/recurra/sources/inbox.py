@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 
 from recurra.log import warn
-from recurra.rows import Label, Reading, Rejected
+from recurra.rows import Bookmark, Label, Reading, Rejected
 from recurra.shedding import SheddingQueue
 
-Delivery = Reading | Label | Rejected
+Delivery = Reading | Label | Rejected | Bookmark
 
 QUEUE_BYTES = 1 << 19
 WAITING_QUEUE = 64  # Readings, for a source that can be made to wait.
@@ -18,7 +18,7 @@ PLAIN, RARE, LABELLED, LABEL = range(4)
 
 
 def _size(delivery: Delivery) -> int:
-    if isinstance(delivery, Rejected):
+    if isinstance(delivery, Rejected | Bookmark):
         return 500
     fields = (delivery.label, *delivery.values.values()) if isinstance(delivery, Reading) else (delivery.value,)
     return 200 + 100 * len(fields) + sum([len(field) for field in (delivery.id, *fields) if type(field) is str])

@@ -46,8 +46,8 @@ class Inputs:
         deliveries, self._receipts = self._inbox.take(BATCH)
         items = [self._join.add(each) if isinstance(each, Reading) else each for each in deliveries]
         # With a backlog, the join stands at its last reading's time: newer values are still in the queue.
-        last = deliveries[-1] if len(deliveries) == BATCH else None
-        items.append(self._join.tick(last.at if isinstance(last, Reading) else now))
+        readings = [each for each in deliveries if isinstance(each, Reading)] if len(deliveries) == BATCH else []
+        items.append(self._join.tick(readings[-1].at if readings else now))
         return [item for item in items if item is not None]
 
     def acknowledge(self) -> None:

@@ -57,6 +57,6 @@ def place_label(label: Label, span: Values, default_last: float | None, blind_fo
     if last is not None and last > blind_for:
         return label._replace(ago=(last, blind_for))
     raise ValueError(
-        f"the label {label.value!r} was sent while the agent was away from the broker, so its rows are not known; "
+        f"the label {label.value!r} was sent while the agent was away, so its rows are not known; "
         'give it again with "from" and "to"'
     )

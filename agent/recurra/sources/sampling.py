@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from recurra.broker import make_broker
 from recurra.config import Config
-from recurra.rows import Label, Reading
+from recurra.rows import Label, Reading, Rejected
 from recurra.rows.items import Values
 from recurra.sources.feed import Feed
 from recurra.sources.inbox import Inbox
@@ -67,7 +67,7 @@ def sample_sources(config: Config, timeout: float = 5.0) -> list[Sample]:
                     values, label = (item.values, item.label) if isinstance(item, Reading) else ({}, item.value)
                     kept = seen.get(item.source, {}) if config.sources[item.source].merge else {}
                     seen[item.source] = kept | values | ({} if label is None else {"label": label})
-                else:
+                elif isinstance(item, Rejected):
                     rejections[item.source] = item.reason
             if all(map(has_answered, feeds)):
                 deadline = min(deadline, now + SETTLE)

@@ -6,6 +6,7 @@ import select
 import threading
 import time
 from collections.abc import Iterator
+from typing import Any
 
 from recurra.log import explain
 from recurra.sources.feed import Feed
@@ -32,6 +33,9 @@ class Source:
     def read(self) -> None:
         """Feeds readings. It returns only if there will never be more, and raises to be called again."""
         raise NotImplementedError
+
+    def resume(self, bookmark: tuple[list[Any], float] | None) -> None:
+        """Called before `start` by an agent that keeps bookmarks: the last one, and how many seconds old it is."""
 
     def start(self) -> None:
         self._stop_reader, self._stop_writer = os.pipe()

@@ -9,6 +9,7 @@ import math
 import os
 import zlib
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from sqlite3 import Connection
 from typing import Any, NamedTuple
 
@@ -32,6 +33,7 @@ CREATE TABLE IF NOT EXISTS block (
     dated_from REAL, dated_to REAL, lowest_id BLOB, highest_id BLOB, ids BLOB, entries BLOB
 );
 CREATE INDEX IF NOT EXISTS block_by_id ON block (highest_id, lowest_id);
+CREATE TABLE IF NOT EXISTS bookmark (source TEXT PRIMARY KEY, place BLOB, written REAL);
 """
 _OLDEST_BLOCK = "SELECT last, ifnull(size + 0, 0), arrived_to + shift >= ? FROM block ORDER BY last LIMIT 1"
 
@@ -70,6 +72,8 @@ class History:
         self._allowance = Allowance(max_size / 2, max_size / 2 / max_age, 0.0)
         self._reserve = max_size * _LABEL_RESERVE
         self._now = self._wall = 0.0
+        self._bookmarks: dict[str, list[Any]] = {}
+        self._has_new_bookmark = False
         self._start_block()
         self._cached: dict[str, list[Entry]] = {}  # one written block by id: late labels tend to come in order
         self._cached_last = 0
@@ -113,7 +117,7 @@ class History:
         if dated is not None:
             self._dates.append(dated)
         if not self._packed:
-            self.deadline = self._now + FLUSH_INTERVAL
+            self.deadline = min(self.deadline, self._now + FLUSH_INTERVAL)
             self._arrived_from = self._wall
         self._arrived_to = self._wall
         self._packed.append(packed)
@@ -124,12 +128,29 @@ class History:
             self.flush()
         return True
 
+    def set_bookmark(self, source: str, place: list[Any]) -> None:
+        """Note how far a source has been read. It is written with the entries, so that the two agree after a crash."""
+        wait = FLUSH_INTERVAL if source in self._bookmarks else 0
+        self._bookmarks[source], self._has_new_bookmark = place, True
+        self.deadline = min(self.deadline, self._now + wait)
+
+    def bookmark(self, source: str) -> tuple[list[Any], float] | None:
+        """A source's last written bookmark, and its age in seconds."""
+        for place, written in self._read("SELECT place, written FROM bookmark WHERE source = ?", (source,)):
+            with suppress(zlib.error, TypeError):
+                return unpack(zlib.decompress(place)), max(0.0, self._wall - written)
+        return None
+
     def flush(self) -> None:
         """Write the gathered entries. If the disk refuses them they are dropped: memory must stay bounded."""
-        if not self._packed:
+        if not (self._packed or self._has_new_bookmark):
             return
+        self._has_new_bookmark = False
         try:
-            self._write_block()
+            if self._packed:
+                self._write_block()
+            else:
+                self._database.write(self._write_bookmarks)
         except OSError as error:
             warn("disk", f"{len(self._packed):,} recent rows were not kept for late labels: {explain(error)}")
         self._start_block()
@@ -162,6 +183,7 @@ class History:
         return None
 
     def close(self) -> None:
+        self._has_new_bookmark = bool(self._bookmarks)  # their age tells the next start how long it was down
         self.flush()
         self._database.close()
 
@@ -201,8 +223,13 @@ class History:
             connection.execute("DELETE FROM block WHERE last = ?", (last,))
             kept -= its_size
         connection.execute("INSERT INTO block VALUES (?, ?, ?, 0, ?, ?, ?, ?, ?, ?, ?, ?)", block)
+        self._write_bookmarks(connection)
         connection.commit()
         self.size = kept if oldest else size
+
+    def _write_bookmarks(self, connection: Connection) -> None:
+        rows = [(source, compress(pack(place)), self._wall) for source, place in self._bookmarks.items()]
+        connection.executemany("REPLACE INTO bookmark VALUES (?, ?, ?)", rows)
 
     def _entries(self, condition: str, parameters: tuple[float, ...]) -> Iterator[Entry]:
         for (last,) in self._read(f"SELECT last FROM block WHERE {condition} ORDER BY last", parameters):
