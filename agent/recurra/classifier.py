@@ -8,7 +8,7 @@ from recurra.sizes import parse_size
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Callable, Iterable
     from typing import Any, Self
 
     from recurra.envelope import Sliceable
@@ -126,14 +126,19 @@ class Classifier(Model):
 
     def shrink(self) -> bytes:
         """Give the idle concepts' memory back to the system. Keep the result, for `restore`."""
+        parked: list[bytes] = []
+        self.shrink_into(lambda pieces: parked.append(b"".join(pieces)))
+        return parked[0]
+
+    def shrink_into(self, write: Callable[[list[bytes | memoryview]], object]) -> None:
+        """`shrink` without its copy. If `write` raises, the concepts stay."""
         from recurra.envelope import PARKED_CONCEPTS
 
         settings = {"budget": self.budget, "context": self.context, "text": self.text}
-        parked = PARKED_CONCEPTS.seal({**settings, "parts": self._dump_concepts(), "ids": self._idle_ids()})
+        write(PARKED_CONCEPTS.pieces({**settings, "parts": self._dump_concepts(), "ids": self._idle_ids()}))
         self._park()
-        return parked
 
-    def restore(self, parked: bytes) -> None:
+    def restore(self, parked: Sliceable) -> None:
         """Undo `shrink`. What was learned in between is kept."""
         from recurra.envelope import PARKED_CONCEPTS
 

@@ -50,7 +50,7 @@ class Agent:
         self._settings = settings
         self._schedule = SaveSchedule(save_interval, self.started)
         self._strategy = "full"
-        self._parked: list[int] | None = None  # under memory pressure, the concepts that are on disk
+        self._parked = False  # the idle concepts are on disk
         self._forgotten: set[int] = set()
         self._peers: PeerBook | None = None
         self.rewinds = 0
@@ -160,7 +160,7 @@ class Agent:
         self.pipeline.postponing = strategy == "survival"
         if changed and self.pipeline.postponing:
             self.try_save()
-        if memory_pressure and self._parked is None:
+        if memory_pressure and not self._parked:
             self._park()
         elif not memory_pressure:
             self._unpark()
@@ -172,7 +172,7 @@ class Agent:
 
     def rewind(self, parts: Parts) -> None:
         """Go back to an earlier state, and forward again through the history and the labels that are kept."""
-        concepts, was_parked = self.pipeline.model.concepts(), self._parked is not None
+        concepts, was_parked = self.pipeline.model.concepts(), self._parked
         paused = self.pipeline.frozen or self.pipeline.postponing
         self.pipeline.model = cast(Classifier, None)  # there is no room for two
         gc.collect()
@@ -203,7 +203,7 @@ class Agent:
         pipeline.model = model
         on_event, pipeline.on_event = pipeline.on_event, None  # they were reported the first time
         self.labels.learned = saved.get("lessons", 0)
-        self._parked = saved.get("parked")
+        self._parked = bool(saved.get("parked"))
         self._unpark()
         if self._peers or self.folder.has(_PEERS):
             self.peers.restore(model)
@@ -229,22 +229,21 @@ class Agent:
             self.labels.learn_waiting()
 
     def _park(self) -> None:
-        model = self.pipeline.model
         try:
-            self.checkpoints.write({"model": model.to_pieces()}, _PARKED)
+            self.pipeline.model.shrink_into(lambda pieces: self.checkpoints.write({"concepts": pieces}, _PARKED))
         except OSError as error:
             warn("disk", f"the stored concepts stay in memory: {explain(error)}")
         else:
-            self._parked = model._park()  # `shrink` would copy the model just when memory is short
+            self._parked = True
             self.try_save()  # an older checkpoint may count on the file that was just replaced
 
     def _unpark(self) -> None:
-        ids, self._parked = self._parked, None
-        if ids is None:
+        if not self._parked:
             return
+        self._parked = False
         try:
             with self.checkpoints.opened(_PARKED) as parts:
-                self.pipeline.model._unpark(Classifier.from_bytes(parts["model"]), ids)
+                self.pipeline.model.restore(parts["concepts"])
         except (OSError, ValueError) as error:
             say(f"the concepts that were put on disk could not be restored: {explain(error)}")
         gc.collect()  # the earlier model's parts refer to each other
