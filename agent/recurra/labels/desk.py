@@ -80,7 +80,7 @@ class LabelDesk:
         return self._give(value, lambda: [entry] if entry else [], missing, store, receipt)
 
     def label_entry(self, value: Any, entry: Entry) -> GivenLabel:
-        return self._give(value, lambda: [entry], "", store=True)
+        return self._give(value, lambda: [entry], "", store=True, receipt=None)
 
     def start_session(self, value: Any) -> GivenLabel:
         """Label every row from now on. An open session ends here."""
