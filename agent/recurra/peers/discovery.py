@@ -1,6 +1,8 @@
 """Finds the fleet's devices by mDNS, over IPv4. What it finds is only an address to try: the fleet key decides."""
 
+import math
 import threading
+import time
 from contextlib import suppress
 from typing import Any
 
@@ -16,6 +18,7 @@ except ImportError:
 
 SERVICE = "_recurra._tcp.local."
 RESOLVE_MILLISECONDS = 2000
+LEAST_BROWSING_SECONDS = 3.0
 MAX_ADDRESSES_A_DEVICE = 4
 
 
@@ -27,6 +30,8 @@ class Discovery:
         self._own_addresses: list[str] = []
         self._found: dict[str, None] = {}  # in the order of finding
         self._responder: zeroconf.Zeroconf | None = None
+        self._browser: zeroconf.ServiceBrowser | None = None
+        self._browsed = -math.inf
         self._lock = threading.Lock()
         self._closed = False
 
@@ -34,12 +39,13 @@ class Discovery:
         """The devices found so far. It starts afresh when this device's addresses change, as with a late lease."""
         with self._lock:
             addresses = self._addresses() if is_wanted and not self._closed else []
-            if addresses != self._own_addresses:
-                self._stop()
-                try:
+            try:
+                if addresses != self._own_addresses:
+                    self._stop()
                     self._start(addresses)
-                except (zeroconf.Error, RuntimeError) as error:
-                    raise OSError(f"it could not start: {error!r}") from None
+                self._browse()
+            except (zeroconf.Error, RuntimeError) as error:
+                raise OSError(f"it could not start: {error!r}") from None
         if is_wanted and not addresses and not self._closed:
             raise OSError("there is no IPv4 address to announce")
         return list(self._found.copy())
@@ -70,10 +76,22 @@ class Discovery:
             info = zeroconf.ServiceInfo(SERVICE, name, self._port, server=server, parsed_addresses=addresses)
             # No probing for a clash: after a crash, the name in others' caches is this device's own.
             self._responder.register_service(info, cooperating_responders=True)
-            zeroconf.ServiceBrowser(self._responder, SERVICE, handlers=[self._on_change])
         self._own_addresses = addresses
 
+    def _browse(self) -> None:
+        """A browser asks for strangers only when it is new, so an old one would miss the end of a partition."""
+        if self._responder and time.monotonic() >= self._browsed + LEAST_BROWSING_SECONDS:
+            self._cancel_browser()
+            self._browser = zeroconf.ServiceBrowser(self._responder, SERVICE, handlers=[self._on_change])
+            self._browsed = time.monotonic()
+
+    def _cancel_browser(self) -> None:
+        if self._browser:
+            self._browser.cancel()
+        self._browser, self._browsed = None, -math.inf
+
     def _stop(self) -> None:
+        self._cancel_browser()
         responder, self._responder, self._own_addresses = self._responder, None, []
         if responder:
             responder.close()

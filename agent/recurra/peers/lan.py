@@ -4,6 +4,7 @@ import random
 import socket
 import threading
 import time
+from collections import deque
 from contextlib import suppress
 
 from recurra.config import ConfigError
@@ -23,7 +24,7 @@ class Lan:
         self._config = config
         self._exchange = exchange
         self._turns: list[Address | str] = []  # those still to be called before any is called again
-        self._own_nonce = b""
+        self._own_nonces: deque[bytes] = deque(maxlen=4 * MAX_CALLS)
         self._callers: list[socket.socket] = []
         self._lock = threading.Lock()
         self._closed = False
@@ -70,13 +71,13 @@ class Lan:
             try:
                 with socket.create_connection(address, GREETING_SECONDS) as connection:
                     conversation = Conversation(connection, self._exchange, is_caller=True)
-                    self._own_nonce = conversation.nonce
+                    self._own_nonces.append(conversation.nonce)
                     conversation.hold()
                 return None
             except (OSError, ValueError) as error:
                 if address == addresses[-1]:
                     return self._exchange.report("{}:{}".format(*address), error)
-        return None
+        return self._exchange.report(str(peer), OSError("mDNS gives no address for it"))
 
     def _accept(self) -> None:
         while not self._closed:
@@ -98,7 +99,7 @@ class Lan:
         try:
             conversation = Conversation(connection, self._exchange, is_caller=False)
             # A device may well be on its own list: then every device of a site can have the same one.
-            if not conversation.hold() and conversation.their_nonce != self._own_nonce:
+            if not conversation.hold() and conversation.their_nonce not in self._own_nonces.copy():
                 raise ValueError(f"it is named {self._exchange.offer.name!r}, as this device is")
         except (OSError, ValueError) as error:
             self._exchange.report(f"a caller from {host}", error)

@@ -65,7 +65,7 @@ class FleetKey:
             raise Refused("a message is not in the format that this release of Recurra reads")
         try:
             content = self._cipher.decrypt(sealed[len(TAG) :], TAG + challenge)
-        except self._forged:
+        except (self._forged, ValueError):  # the second if it is shorter than its authenticator
             raise Refused("a message has another fleet key, or was altered or replayed") from None
         try:
             name, version, summary, yours, wanted = msgpack.unpackb(content, max_array_len=8, max_map_len=0)
