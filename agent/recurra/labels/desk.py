@@ -164,7 +164,7 @@ class LabelDesk:
         pause = SESSION_STEP if self.session else UNDO_SECONDS if self._snapshots.numbers() else math.inf
         self.deadline = self._agent.clock.now() + pause
 
-    def _give(self, value: Any, rows: Rows, missing: str, store: bool, receipt: Receipt | None) -> GivenLabel:
+    def _give(self, value: Any, rows: Rows, missing: str, store: bool, receipt: Receipt | None = None) -> GivenLabel:
         self._check(value)
         label, lessons = self._choose(self._new_label(value), rows)
         pipeline = self._agent.pipeline
