@@ -126,7 +126,7 @@ class BoardConfig(SourceConfig):
     baud = setting(check.integer(50, 12_000_000), 115200)
     listen = optional(_address)
     key_file = optional(check.path)
-    summary_size = setting(check.size("1KiB", "16KiB"), 4 << 10)
+    summary_size = setting(check.size("1KiB", "8KiB"), 4 << 10)
     summary_interval = setting(check.duration("1s"), 600.0)
 
     def validate(self) -> None:
