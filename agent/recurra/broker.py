@@ -1,8 +1,8 @@
 """The one MQTT connection, shared by sources and outputs. It reconnects by itself, and subscribes again each time."""
 
+import fcntl
 import math
 import os
-import select
 import sys
 import threading
 import time
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 MAX_UNCONFIRMED = 16  # Below paho's own limit of 20, past which it would queue without bound.
 MAX_RETRY_DELAY = 30
+MAX_READ_AT_ONCE = 64
 COPY_WINDOW = 0.25  # A broker may send one copy for each filter that matches; the copies come together.
 
 
@@ -114,6 +115,12 @@ def _secure(client: "Client", config: MqttConfig) -> None:
         client.tls_set_context(context)
 
 
+def _bytes_waiting(descriptor: int) -> int:
+    from termios import FIONREAD
+
+    return int.from_bytes(fcntl.ioctl(descriptor, FIONREAD, bytes(4)), sys.byteorder)
+
+
 class Broker:
     def __init__(self, config: MqttConfig, client_id: str, lasting: bool) -> None:
         self._client = client = new_client(config, client_id, clean_session=not lasting, manual_ack=True)
@@ -124,8 +131,10 @@ class Broker:
         self.failures = 0
         self.on_connect: list[Callable[[], None]] = []
         self._config = config
-        self._matches = lru_cache(1024)(topic_matches_sub)
+        self._matches = topic_matches_sub
         self._subscriptions: list[Subscription] = []
+        self._takers = lru_cache(1024)(self._find_takers)
+        self._unread = 0  # Bytes that had gathered at the last look, less those handled since.
         self._filters: list[tuple[str, int]] = []
         self._away_since = time.monotonic()
         self._backlog_until = math.inf
@@ -136,6 +145,8 @@ class Broker:
         self._window = 1
         self._closed = False
         self._changed = threading.Condition()
+        self._read_one = client.loop_read
+        client.loop_read = self._read_gathered  # type: ignore[method-assign]
         client.on_connect = self._connected
         client.on_connect_fail = self._unreachable
         client.on_disconnect = self._disconnected
@@ -152,12 +163,23 @@ class Broker:
     def subscribe(self, subscription: Subscription) -> None:
         """Call before `start`. The handler runs on the network thread."""
         self._subscriptions.append(subscription)
+        self._takers.cache_clear()
 
     def gather(self, seconds: float) -> None:
         """For a handler of a fast signal: with nothing more to read, lets messages collect, to wake less often."""
         link = self._client.socket()
-        if link and not getattr(link, "pending", int)() and not select.select([link], [], [], 0)[0]:
-            time.sleep(seconds)
+        if self._unread <= 0 and link and not getattr(link, "pending", int)():
+            self._unread = _bytes_waiting(link.fileno())
+            if not self._unread:
+                time.sleep(seconds)
+
+    def _read_gathered(self, max_packets: int = 1) -> Any:
+        """paho goes round its whole loop for each message. Those that are known to be there need only be read."""
+        for _ in range(MAX_READ_AT_ONCE):
+            before = self._unread
+            if (failure := self._read_one()) or self._unread <= 0 or self._unread == before:
+                break
+        return failure
 
     def set_will(self, topic: str, payload: str) -> None:
         self._client.will_set(topic, payload, qos=1, retain=True)
@@ -239,34 +261,38 @@ class Broker:
                 self._window = MAX_UNCONFIRMED
             self._changed.notify_all()
 
+    def _find_takers(self, topic: str) -> list[Subscription]:
+        takers = [each for each in self._subscriptions if any(self._matches(one, topic) for one in each.filters)]
+        return [each for each in takers if each.durable][:1] or takers
+
     def _received(self, _client: Any, _data: Any, raw: "MQTTMessage") -> None:
         def acknowledge() -> None:
-            with suppress(OSError):
-                self._client.ack(raw.mid, raw.qos)
+            if raw.qos:
+                with suppress(OSError):
+                    self._client.ack(raw.mid, raw.qos)
 
-        topic, now = raw.topic, time.monotonic()
-        takers = [each for each in self._subscriptions if any(self._matches(one, topic) for one in each.filters)]
-        durable = [each for each in takers if each.durable]
-        if not takers or self._is_repeat(raw, now):
+        topic, payload, now = raw.topic, bytes(raw.payload), time.monotonic()
+        self._unread -= len(topic) + len(payload) + 4
+        takers = self._takers(topic)
+        if not takers or self._is_repeat(raw, topic, payload, now):
             acknowledge()
             return
         held = now < self._backlog_until
         self._backlog += held
-        message = Message(topic, bytes(raw.payload), raw.retain, self._away_since if held else None, acknowledge)
-        if not durable:
+        message = Message(topic, payload, raw.retain, self._away_since if held else None, acknowledge)
+        if not takers[0].durable:
             acknowledge()
-        for taker in durable[:1] or takers:
+        for taker in takers:
             taker.handle(message)
 
-    def _is_repeat(self, raw: "MQTTMessage", now: float) -> bool:
+    def _is_repeat(self, raw: "MQTTMessage", topic: str, payload: bytes, now: float) -> bool:
         """A copy owed to overlapping filters, or a message sent again because our acknowledgement was lost."""
-        topic, payload, at = self._previous
-        self._previous = (raw.topic, bytes(raw.payload), now)
-        is_same = (topic, payload) == (raw.topic, raw.payload) and now - at < COPY_WINDOW
+        before, self._previous = self._previous, (topic, payload, now)
+        is_same = before[1] == payload and before[0] == topic and now - before[2] < COPY_WINDOW
         if is_same and sum(self._matches(one, topic) for one, _ in self._filters) > 1:
             return True
         if raw.qos:
-            mark = (raw.mid, bytes(raw.payload[:256]))
+            mark = (raw.mid, payload[:256])
             if raw.dup and mark in self._handled:
                 return True
             self._handled.append(mark)

@@ -135,3 +135,14 @@ def test_concepts_that_left_memory_come_back(tmp_path, ending):
     with agent:
         agent.set_strategy("full", False)
         assert {concept["id"] for concept in agent.model.concepts()} == concepts
+
+
+def test_the_status_keeps_the_last_answers_confidence_through_an_undo(tmp_path):
+    from recurra.service.status import status_of
+
+    with Simulated(tmp_path) as agent:
+        agent.feed(labelled(base_rows(50)))
+        before = status_of(agent)["confidence"]
+        agent.labels.label_last("other", 10)
+        agent.labels.undo()
+        assert status_of(agent)["confidence"] == before > 0

@@ -27,6 +27,7 @@ class RememberingPipeline(Pipeline):
         self.postponing = False  # labels go to the backlog
         self.on_unlabelled_row: Callable[[Values, Any, Any], None] | None = None  # with its id and prediction
         self.last_prediction: Any = None
+        self.last_confidence = 0.0
         self.last_values: Values = {}
         self._left_out: tuple[float | None, int, Any, Values, Any, Any, bool] | None = None  # the last row, if thinned
         # For recent ids: the guess, and whether the history kept the row. It spares most labels a search of the disk.
@@ -37,6 +38,7 @@ class RememberingPipeline(Pipeline):
         row = self.model.rows
         prediction = self.answer(values, id)
         self.last_prediction, self.last_values = prediction, values
+        self.last_confidence = self.model.confidence
         guess = self.scores.guess(prediction)
         taken = None
         try:

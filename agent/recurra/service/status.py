@@ -10,7 +10,7 @@ def status_of(agent: Agent) -> dict[str, Any]:
     """`rows` and `labels.learned` count over restarts; rejections and the other label counts, since the start."""
     pipeline, history, now = agent.pipeline, agent.history, agent.clock.now()
     model, counts, session = pipeline.model, pipeline.label_counts, agent.labels.session
-    prediction, confidence, concept = pipeline.last_prediction, model.confidence, model.concept
+    prediction, confidence, concept = pipeline.last_prediction, pipeline.last_confidence, model.concept
     concepts = {each["id"]: each["name"] for each in model.concepts()}
     given, taught = agent.journal.totals()
     waiting = sum(batch.last - batch.first + 1 for batch in agent.journal.batches_after(agent.labels.learned))

@@ -43,9 +43,11 @@ class MqttSource(Source):
         except ValueError as error:
             self.feed.reject(f"{message.topic[:100]}: {error}")
             return
-        self.feed.reading(values, stored=message.retained, rare=self._is_rare(message.topic))
         if self._config.window:
+            self.feed.reading(values, message.retained)
             self._broker.gather(GATHER)
+        else:
+            self.feed.reading(values, message.retained, self._is_rare(message.topic))
 
     def _is_news(self, message: Message) -> bool:
         """After a reconnection the broker repeats retained readings. That must not make a stale one fresh."""
