@@ -13,6 +13,7 @@ COMMANDS = {
     "demo": "watch the learner recall a simulated room's seasons",
     "run": "classify a live stream: JSON lines on stdin, or the sources of a config",
     "replay": "score a recorded file, beside simple baselines",
+    "init": "write a config from a sample log",
     "check": "validate a config, and show a reading from each source",
     "status": "show how the running agent is doing",
     "label": "tell the agent what was true",

@@ -17,6 +17,7 @@ from recurra.cli.progress import ProgressBar
 from recurra.evaluation.replay import Replay
 from recurra.formats.recording import FileError, Recording
 from recurra.formats.screen import Screen
+from recurra.formats.source import Reject
 from recurra.log import say
 from recurra.service.encoding import to_json
 from recurra.service.pipeline import Pipeline
@@ -85,11 +86,9 @@ def run(args: Namespace) -> int:
     return INTERRUPTED if report["interrupted"] else 0
 
 
-def play(args: Namespace, replay: Replay, live: Screen | None = None) -> dict[str, Any]:
-    """`live` reads the stream that will continue this file."""
-    pipeline, settings = replay.pipeline, replay.pipeline.settings
+def open_recording(args: Namespace, settings: Settings, reject: Reject) -> Recording:
     # An export of `recurra labels` calls its time "time".
-    recording = Recording(
+    return Recording(
         args.file,
         label=args.label,
         time=settings.time or ("time" if settings.clock_context else None),
@@ -100,8 +99,14 @@ def play(args: Namespace, replay: Replay, live: Screen | None = None) -> dict[st
         encoding=args.encoding,
         day_first=args.day_first,
         decimal=args.decimal,
-        reject=pipeline.reject,
+        reject=reject,
     )
+
+
+def play(args: Namespace, replay: Replay, live: Screen | None = None) -> dict[str, Any]:
+    """`live` reads the stream that will continue this file."""
+    pipeline, settings = replay.pipeline, replay.pipeline.settings
+    recording = open_recording(args, settings, pipeline.reject)
     started = time.perf_counter()
     try:
         finished = _feed(recording, replay, settings.time or "")
