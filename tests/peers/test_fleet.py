@@ -6,9 +6,10 @@ import pytest
 from agents import eventually
 from device import Mosquitto
 from fleets import PROBES, offer, summary
+from recurra.config.agent import MqttConfig
 from recurra.peers.fleet import INDEX_SIZE, Topics
 from recurra.peers.message import MAX_CARD, MAX_MESSAGE
-from recurra_host.benchmarks.fleet import ROOT, MqttConfig, make_summaries, publish_round
+from recurra_host.benchmarks.publishers import ROOT, make_summaries, publish_round
 
 MQTT = f'mqtt.topic = "{ROOT}"'
 

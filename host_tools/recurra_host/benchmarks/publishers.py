@@ -86,7 +86,7 @@ def measure(folder: Path, publishers: int, summaries: list[bytes], rounds: int, 
 
 
 def main(argv: list[str]) -> None:
-    parser = argparse.ArgumentParser("recurra-host fleet", description=__doc__)
+    parser = argparse.ArgumentParser("recurra-host publishers", description=__doc__)
     parser.add_argument("--publishers", type=int, nargs="+", default=[10, 1000])
     parser.add_argument("--rounds", type=int, default=12)
     parser.add_argument("--interval", type=float, default=5, help="in seconds")
