@@ -88,9 +88,10 @@ def _start_state(args: Namespace, settings: Settings, layout: Layout) -> int:
 def _say_what_is_next(output: str, log: Log) -> None:
     if log.cannot_follow:
         say(f"{log.cannot_follow}, so the config reads JSON lines with the same names from stdin")
+    line = "line on stdin" if log.cannot_follow else "line added to the log"
     config = printable(shlex.quote(output))
     print(
         f"wrote {config}. Next:\n"
-        f"  recurra run --config {config}    answers each {'new line' if log.cannot_follow else 'line added to the log'}\n"
+        f"  recurra run --config {config}    answers each {line}\n"
         f"  recurra ui --config {config}     serves a page for labelling"
     )

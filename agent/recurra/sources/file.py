@@ -71,7 +71,7 @@ class FileSource(Source):
         length = min(self._offset, MAX_LINE_BYTES if self._with_last_line else LONG_LINE_BYTES)
         before = os.pread(file.fileno(), length, self._offset - length)
         if self._with_last_line:
-            before = before[: max(0, before.rfind(b"\n"))].rstrip()
+            before = before[: max(0, before.rfind(b"\n"))].rstrip(b" \t\r\n,;")
         before = before[: before.rfind(b"\n") + 1]
         self._offset -= length - len(before)
         self._mark = before[-MARK_BYTES:]
