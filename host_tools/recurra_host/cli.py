@@ -12,6 +12,7 @@ COMMANDS = {
     "report": ("report", "one HTML page on a recording, or on a device's state"),
     "compare": ("compare", "rank the learners and a few budgets on a recording"),
     "fleet": ("fleet", "`fleet status HOST...`: one table of the deployed agents"),
+    "asking": ("benchmarks.asking", "labels that are asked for, beside labels at random"),
     "footprint": ("benchmarks.footprint", "the agent's memory, CPU and disk writes"),
     "fuzz": ("fuzzing.sanitised", "fuzz the summary and state decoders under AddressSanitizer"),
     "kills": ("benchmarks.kills", "kill an agent at random moments, and count lost labels"),

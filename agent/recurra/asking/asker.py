@@ -14,6 +14,7 @@ from typing import Any
 from recurra import Classifier
 
 UNSURE = "it is unsure"
+TOO_FEW_CLASSES = "it knows fewer than two classes"
 NEW_CONTEXT = "the context has changed"
 NEWS = {"unfamiliar_input": "the input is unfamiliar", "concept_new": "a new concept has begun"}
 
@@ -24,7 +25,7 @@ FIRST_BAR = -3.0  # the bar is a logarithm. It starts low, as a young model gain
 LOWEST_BAR = -5.0
 BAR_TRAVEL = 3.6  # how far a whole day's questions raise the bar
 PACE = 1.2  # a little ahead of the allowance, since what is left of it at midnight is lost
-LEAST_GAP = 0.125  # of the mean interval between questions
+LEAST_GAP = 0.2  # of the mean interval between questions
 
 
 class Asker:
@@ -57,7 +58,7 @@ class Asker:
         doubt = _doubt(model)
         if doubt + self._news < math.exp(self._bar):
             return None
-        reason = self._reason if self._news > doubt else UNSURE
+        reason = self._reason if self._news > doubt else UNSURE if len(model.classes) > 1 else TOO_FEW_CLASSES
         self._bar += self._step
         self._news *= NEWS_FADE
         # At an even pace, the questions could fall in step with a cycle of the stream, and always meet one class.
@@ -70,6 +71,6 @@ class Asker:
 
 
 def _doubt(model: Classifier) -> float:
-    """1 less the lead of the likeliest class. A model that knows only one class has no right to be sure."""
+    """Near 1 for a tie between two classes. A model that knows only one class has no right to be sure."""
     shares = nlargest(2, model.probabilities().values())
-    return 1 - shares[0] + shares[1] if len(shares) == 2 else 1.0
+    return (1 - shares[0] + shares[1]) ** 2 if len(shares) == 2 else 1.0

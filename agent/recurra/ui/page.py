@@ -13,7 +13,7 @@ from recurra.store.trail import Sample
 from recurra.ui.actions import FROM_NOW_ON
 from recurra.ui.markup import COLOURS, Markup, document, joined, tag
 from recurra.ui.style import STYLE
-from recurra.ui.timeline import Look, clock, swatch, timeline
+from recurra.ui.timeline import LONGEST_GAP, Look, clock, swatch, timeline
 
 DEFAULT_MINUTES = "20"
 
@@ -89,7 +89,8 @@ def whole(view: View, overview: Message | None) -> str:
         tag("header", tag("h1", "Recurra"), tag("span", name)),
         lost,
         *notes,
-        tag("div", parts["now"], parts["question"], _labelling(view, parts["classes"])),
+        # A question comes below the buttons, so that its arrival never moves one from under a finger.
+        tag("div", parts["now"], _labelling(view, parts["classes"]), parts["question"]),
         tag("div", parts["timeline"], parts["concepts"]),
     )
     return document("Recurra", STYLE, main, tag("script", Markup(_SCRIPT)))
@@ -117,7 +118,7 @@ def _now(view: View, overview: Message) -> Markup:
         counted(overview["rows"], "row"),
     ]
     samples = overview["samples"]
-    is_stale = bool(samples) and view.now - samples[-1].time > 600
+    is_stale = bool(samples) and view.now - samples[-1].time > LONGEST_GAP
     stop = tag("button", "Stop", name="command", value="stop")
     return joined(
         [

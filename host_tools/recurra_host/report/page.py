@@ -18,7 +18,7 @@ body { max-width: 1000px; margin: auto; padding: 16px; background: #f2f4f7; colo
 body { font: 15px/1.4 system-ui, sans-serif; }
 h1 { margin: 0; font-size: 22px; overflow-wrap: anywhere; }
 h2 { margin: 0 0 4px; font-size: 15px; }
-p, small { margin: 2px 0 10px; color: #5b6675; font-size: 13px; overflow-wrap: anywhere; }
+p, small { margin: 2px 0 8px; color: #5b6675; font-size: 13px; overflow-wrap: anywhere; }
 section { margin-bottom: 12px; padding: 12px 16px; border-radius: 12px; background: #fff; overflow-x: auto; }
 .figures, .pair { display: grid; gap: 0 12px; grid-template-columns: repeat(auto-fit, minmax(150px, 1fr)); }
 .pair { grid-template-columns: repeat(auto-fit, minmax(min(400px, 100%), 1fr)); }
@@ -34,7 +34,7 @@ th, td { padding: 5px 10px; text-align: left; border-bottom: 1px solid #e8ebef; 
 def render(findings: Findings) -> str:
     scores = findings.scores
     figures = {
-        f"right, of {scores['scored']:,} labelled": percent(scores["accuracy"]),
+        f"right, of {scores['scored']:,} rows": percent(scores["accuracy"]),
         "majority class": percent(scores["baselines"]["majority"]),
         "repeat last label": percent(scores["baselines"]["repeat_last"]),
         "concepts stored": len(findings.concepts),
