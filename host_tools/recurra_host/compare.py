@@ -42,7 +42,7 @@ def rank(args: argparse.Namespace) -> list[dict[str, Any]]:
     chosen = settings.new_model()
     trials = [(learner, chosen.budget) for learner in (chosen.learner, *LEARNERS)]
     trials += [(chosen.learner, checked_budget(budget)) for budget in args.budgets]
-    results = []
+    results: list[dict[str, Any]] = []
     for learner, budget in dict.fromkeys(trials):
         trial = settings._replace(learner=learner, budget=budget)
         try:

@@ -1,14 +1,11 @@
 """Which rows are worth a label: those that the model is unsure of, and the first ones after something has changed.
 
 A row is asked for when its worth reaches a bar. The bar rises with each question and sinks with time, so the
-questions settle at the pace that is allowed, however fast the rows come and however sure the model usually is. This
-is the variable threshold of Zliobaite et al., "Active Learning with Drifting Streaming Data" (2014).
+questions settle at the pace that is allowed, however fast the rows come and however sure the model usually is.
 """
 
 import math
-import random
 from collections.abc import Mapping
-from heapq import nlargest
 from typing import Any
 
 from recurra import Classifier
@@ -25,7 +22,8 @@ FIRST_BAR = -3.0  # the bar is a logarithm. It starts low, as a young model gain
 LOWEST_BAR = -5.0
 BAR_TRAVEL = 3.6  # how far a whole day's questions raise the bar
 PACE = 1.2  # a little ahead of the allowance, since what is left of it at midnight is lost
-LEAST_GAP = 0.2  # of the mean interval between questions
+LEAST_GAP = 0.2  # of the mean interval between questions, on average
+_GOLDEN_RATIO = (1 + math.sqrt(5)) / 2
 
 
 class Asker:
@@ -39,7 +37,7 @@ class Asker:
         self._news, self._reason = 0.0, UNSURE
         self._context: Mapping[str, Any] | None = None
         self._context_since = -math.inf
-        self._draw = random.Random(seed).uniform
+        self._turn = seed % 1000 / 7
 
     def notice(self, event: Mapping[str, Any]) -> None:
         if event["event"] in NEWS:
@@ -62,7 +60,8 @@ class Asker:
         self._bar += self._step
         self._news *= NEWS_FADE
         # At an even pace, the questions could fall in step with a cycle of the stream, and always meet one class.
-        self._quiet_until = now + LEAST_GAP * self.interval * self._draw(0.25, 1.75)
+        self._turn = (self._turn + _GOLDEN_RATIO) % 1
+        self._quiet_until = now + LEAST_GAP * self.interval * (0.25 + 1.5 * self._turn)
         return reason
 
     def _hear(self, worth: float, reason: str) -> None:
@@ -72,5 +71,5 @@ class Asker:
 
 def _doubt(model: Classifier) -> float:
     """Near 1 for a tie between two classes. A model that knows only one class has no right to be sure."""
-    shares = nlargest(2, model.probabilities().values())
-    return (1 - shares[0] + shares[1]) ** 2 if len(shares) == 2 else 1.0
+    shares = sorted(model.probabilities().values(), reverse=True)
+    return (1 - shares[0] + shares[1]) ** 2 if len(shares) > 1 else 1.0

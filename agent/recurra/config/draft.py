@@ -62,7 +62,7 @@ def examine(path: str, encoding: str, layout: Layout) -> Log:
 def draft(log: Log, settings: Settings, label: str | None, state: str | None) -> str:
     by_clock = bool(settings.time) and log.has_local_dates
     ignore = [*(settings.ignore or ()), *log.left_out, *((settings.time or "").split(",") if by_clock else ())]
-    top = {
+    top: dict[str, object] = {
         "state": state,
         "budget": settings.budget or "2MiB",
         "learner": settings.learner,

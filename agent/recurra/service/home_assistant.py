@@ -12,6 +12,7 @@ from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from recurra.allowance import Allowance
 from recurra.broker import Broker, Message, Subscription
 from recurra.config.agent import MqttOutputConfig
 from recurra.log import explain, warn
@@ -20,6 +21,7 @@ from recurra.outputs.outbox import NOTABLE, ROUTINE, Outbox
 from recurra.outputs.state import state_text
 from recurra.rows import Label
 from recurra.service.agent import Agent
+from recurra.service.device import PERSONS_LABELS_A_SECOND, PERSONS_LABELS_AT_ONCE
 from recurra.service.loop import Loop
 from recurra.sources.labels import parse_label_message, place_label
 
@@ -54,12 +56,13 @@ class HomeAssistant:
         self._confidence: Any = None
         self._minutes = DEFAULT_MINUTES
         self._last_label: str | None = None
+        self._persons_labels = Allowance(PERSONS_LABELS_AT_ONCE, PERSONS_LABELS_A_SECOND, agent.clock.now())
         self._jobs: deque[Callable[[], None]] = deque()
         self._bell, self._bell_push = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
         self.deadline = math.inf
         loop.watch(self._bell, self._do_jobs)
         loop.timers.append(self)
-        broker.on_connect.append(partial(self._later, self._announce_again))
+        broker.on_connect.append(self._hear_connection)
         broker.subscribe(Subscription((discovery.birth_topic,), self._hear_birth, durable=False))
         # Durable, which also keeps these from any source whose wildcard covers them.
         broker.subscribe(Subscription((f"{discovery.base}/command/+",), self._hear_command, durable=True))
@@ -145,6 +148,8 @@ class HomeAssistant:
     def _take_label(self, command: str, message: Message) -> str:
         desk = self._agent.labels
         if command == "undo":
+            if message.away_since is not None:
+                raise ValueError("skipped an undo that was sent while the agent was away")
             return f"took back {state_text(desk.undo().value)}"
         if command not in ("label", "text"):
             raise ValueError("the commands are label, text, minutes and undo")
@@ -153,7 +158,8 @@ class HomeAssistant:
             raise ValueError("this takes only a class; a source's label_topic takes ids and spans")
         blind_for = None if message.away_since is None else self._agent.clock.now() - message.away_since
         label = place_label(Label(fields["label"]), {}, 60 * self._minutes, blind_for)
-        given = desk.label_last(label.value, *(label.ago or ()))
+        seconds, until_ago = label.ago or (0.0, 0.0)
+        given = desk.label_last(label.value, seconds, until_ago, self._persons_labels.spend(1, self._agent.clock.now()))
         return f"{state_text(given.value)} (rows: {given.rows_found:,})"
 
     def _do_jobs(self) -> None:
@@ -162,6 +168,9 @@ class HomeAssistant:
             self._jobs.popleft()()
 
     # The rest runs on the broker's thread.
+
+    def _hear_connection(self) -> None:
+        self._later(self._announce_again)
 
     def _hear_birth(self, message: Message) -> None:
         if message.payload == b"online" and not message.retained:

@@ -108,9 +108,13 @@ def _parts(view: View, overview: Message | None) -> dict[str, Markup]:
     return {name: tag("div" if name == "classes" else "section", part, id=name) for name, part in contents.items()}
 
 
+def _facts(facts: list[object]) -> Markup:
+    return tag("p", " · ".join(str(fact) for fact in facts if fact), class_="quiet")
+
+
 def _now(view: View, overview: Message) -> Markup:
     prediction, session = overview["prediction"], overview["labels"]["session"]
-    facts = [
+    facts: list[object] = [
         prediction is not None and f"{overview['confidence']:.0%} sure",
         overview["concept"] is not None and (overview["concept_name"] or f"concept {overview['concept']}"),
         overview["strategy"]["strategy"] != "full" and overview["strategy"]["strategy"],
@@ -124,7 +128,7 @@ def _now(view: View, overview: Message) -> Markup:
         [
             tag("h2", "Last prediction" if is_stale else "Now"),
             tag("p", "no prediction yet" if prediction is None else state_text(prediction), id="prediction"),
-            tag("p", " · ".join(filter(None, facts)), class_="quiet"),
+            _facts(facts),
             is_stale and tag("p", f"No row has come since {clock(samples[-1].time)}.", class_="note failed"),
             session is not None
             and view.side_form(tag("p", tag("span", f"Labelling every row {state_text(session)}"), stop, class_="row")),
@@ -189,7 +193,7 @@ def _concepts(view: View, overview: Message) -> Markup | None:
 
 def _concept(view: View, concept: dict[str, Any]) -> Markup:
     title = f"concept {concept['id']}"
-    facts = [
+    facts: list[object] = [
         concept["active"] and "in force",
         counted(concept["labels"], "label"),
         listed(f"{name} = {value}" for name, value in concept["context"].items()),
@@ -198,7 +202,7 @@ def _concept(view: View, concept: dict[str, Any]) -> Markup:
     field = tag("input", name="name", value=concept["name"], placeholder=title, aria_label=f"Name of {title}")
     return view.side_form(
         tag("p", swatch(_colour(-concept["id"])), field, tag("button", "Name"), class_="row"),
-        tag("p", " · ".join(filter(None, facts)), class_="quiet"),
+        _facts(facts),
         concept=concept["id"],
     )
 
