@@ -30,8 +30,10 @@ def test_a_name_alone_leaves_nothing_out(name):
     assert screened(name, values)[10:] == values[10:]
 
 
-def test_a_counter_is_found_by_its_values():
-    assert screened("frame", range(50))[20:] == [None] * 30
+def test_a_counter_with_no_telling_name_is_kept_but_not_silently():
+    done = recurra("run", send=[{"frame": n} for n in range(30)])
+    assert done.stderr.count("'frame' counts up like a row number") == 1
+    assert screened("frame", range(50)) == list(range(50))
 
 
 def test_a_temperature_that_rose_for_a_while_comes_back():

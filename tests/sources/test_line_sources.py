@@ -8,9 +8,9 @@ import pytest
 
 from device import Device, has_ended, parse, script, wait_until
 from recurra.rows import Label, Rejected
-from recurra.sources import sample_sources
 from recurra.sources.feed import Feed
 from recurra.sources.inbox import Inbox
+from recurra.sources.sampling import sample_sources
 from recurra.sources.source import Source, Stopped
 
 

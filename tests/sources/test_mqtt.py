@@ -6,7 +6,7 @@ import pytest
 from device import Device, Mosquitto, parse, program, wait_until
 from recurra.config import ConfigError
 from recurra.rows import Label, Rejected
-from recurra.sources import sample_sources
+from recurra.sources.sampling import sample_sources
 
 ROOM = '[sources.s]\ntype = "mqtt"\ntopics = ["room/#"]\nlabel_topic = "room/label"\n'
 

@@ -1,13 +1,16 @@
 """The `recurra` command. Each subcommand is a module with `add_arguments` and `run`, imported only when used."""
 
-import argparse
 import io
 import os
 import sys
-from functools import partial
 from importlib import import_module
+from types import ModuleType, SimpleNamespace
+from typing import TYPE_CHECKING
 
 from recurra.log import explain, say
+
+if TYPE_CHECKING:
+    from argparse import ArgumentParser
 
 COMMANDS = {
     "demo": "watch the learner recall a simulated room's seasons",
@@ -28,9 +31,6 @@ COMMANDS = {
     "import": "take another device's summary from a file",
 }
 INTERRUPTED = 130
-
-# Left to find the width itself, argparse imports shutil and three compression libraries.
-_FORMATTER = partial(argparse.RawDescriptionHelpFormatter, width=100, max_help_position=28)
 
 
 def main(argv: list[str] | None = None) -> int:
@@ -59,18 +59,29 @@ def _dispatch(argv: list[str]) -> int:
     if not argv or argv[0] not in COMMANDS:
         return _overview(argv)
     command = import_module(f"recurra.cli.{argv[0]}")
-    parser = argparse.ArgumentParser(f"recurra {argv[0]}", description=command.__doc__, formatter_class=_FORMATTER)
+    return command.run(_arguments(command, argv)) or 0
+
+
+def _arguments(command: ModuleType, argv: list[str]) -> SimpleNamespace:
+    """Nothing of argparse outlives this, so `run` can give back its memory."""
+    parser = _parser(f"recurra {argv[0]}", command.__doc__)
     command.add_arguments(parser)
-    return command.run(parser.parse_args(argv[1:])) or 0
+    return parser.parse_args(argv[1:], SimpleNamespace())
+
+
+def _parser(name: str, description: str | None) -> "ArgumentParser":
+    import argparse
+
+    def formatter(prog: str) -> argparse.HelpFormatter:
+        # Left to find the width itself, argparse imports shutil and three compression libraries.
+        return argparse.RawDescriptionHelpFormatter(prog, width=100, max_help_position=28)
+
+    return argparse.ArgumentParser(name, description=description, formatter_class=formatter)
 
 
 def _overview(argv: list[str]) -> int:
-    parser = argparse.ArgumentParser(
-        "recurra",
-        description="Classifies a live sensor stream, and recalls its models when conditions come back.",
-        epilog="`recurra COMMAND --help` says more.",
-        formatter_class=_FORMATTER,
-    )
+    parser = _parser("recurra", "Classifies a live sensor stream, and recalls its models when conditions come back.")
+    parser.epilog = "`recurra COMMAND --help` says more."
     parser.add_argument("--version", action="store_true", help="show the version and exit")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
     for name, summary in COMMANDS.items():

@@ -12,7 +12,7 @@ from recurra.config import load_config, parse_duration
 from recurra.log import printable
 from recurra.peers.key_file import read_key
 from recurra.service.device import group_id
-from recurra.sources import sample_sources
+from recurra.sources.sampling import sample_sources
 
 
 def add_arguments(parser: ArgumentParser) -> None:

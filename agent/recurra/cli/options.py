@@ -1,12 +1,15 @@
 """The flags that several commands share."""
 
+from __future__ import annotations
+
 import os
-from argparse import ArgumentParser, Namespace
 from typing import TYPE_CHECKING, Any
 
 from recurra.service.settings import Settings
 
 if TYPE_CHECKING:
+    from argparse import ArgumentParser, Namespace
+
     from recurra.config import Config
 
 
@@ -25,7 +28,7 @@ def add_model_flags(parser: ArgumentParser) -> None:
     group.add_argument("--state", metavar="FOLDER", help="keep the model here, and continue from it")
 
 
-def model_settings(args: Namespace, config: "Config | None" = None) -> Settings:
+def model_settings(args: Namespace, config: Config | None = None) -> Settings:
     """The flags, and under them the config."""
     context, text, ignore = (
         None if names is None else [name.strip() for name in names if name.strip()]
@@ -35,12 +38,12 @@ def model_settings(args: Namespace, config: "Config | None" = None) -> Settings:
     return settings if config is None else settings.over(config_settings(config))
 
 
-def config_settings(config: "Config") -> Settings:
+def config_settings(config: Config) -> Settings:
     names = config.context, config.text, config.ignore
     return Settings(config.budget, config.learner, config.seed, *names, config.time or "", config.time_context)
 
 
-def state_folder(config: "Config", config_path: str) -> str:
+def state_folder(config: Config, config_path: str) -> str:
     """An agent with a config always keeps its state: if not told where, then beside the file."""
     return config.state or os.path.splitext(os.path.abspath(config_path))[0] + ".state"
 

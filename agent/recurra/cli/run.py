@@ -6,13 +6,21 @@ in   {"id": 17, "label": "empty"}                 its label, any time later
 in   {"co2": 640, "label": "empty"}               predicted first, then learned
 """
 
+from __future__ import annotations
+
+import gc
 import os
-from argparse import ArgumentParser, Namespace
+import re
+import sys
+from typing import TYPE_CHECKING
 
 from recurra.cli.options import add_model_flags, model_settings, state_folder
 from recurra.log import say
 from recurra.service.heap import keep_small
 from recurra.service.running import run_on_stdio
+
+if TYPE_CHECKING:
+    from argparse import ArgumentParser, Namespace
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -25,11 +33,24 @@ def run(args: Namespace) -> None:
     if args.config is None:
         if os.isatty(0):
             say('type JSON lines such as {"co2": 612, "label": "empty"}; Ctrl-D ends')
+        if args.state:
+            _unload_parsers()
         run_on_stdio(model_settings(args), args.state)
         return
     from recurra.config import load_config
-    from recurra.service.device import run_device
 
     config = load_config(args.config)
     config.state = os.path.abspath(args.state or state_folder(config, args.config))
+    _unload_parsers()
+    from recurra.service.device import run_device
+
     run_device(config, model_settings(args, config), config.state)
+
+
+def _unload_parsers() -> None:
+    """The flags and the config are read once. The modules that are imported next can have their parsers' memory."""
+    for name in list(sys.modules):
+        if name.partition(".")[0] in ("argparse", "gettext", "locale", "tomllib", "string"):
+            del sys.modules[name]
+    re.purge()
+    gc.collect()

@@ -23,7 +23,7 @@ NOT_READY = ("", "unavailable", "unknown")  # what a sensor says while it starts
 
 
 class Screen:
-    """`as_sent` are never touched. With `by_name_only`, counting up is not enough to make a field a row number."""
+    """`as_sent` are never touched. With `by_name_only`, numbers are suspected only for their name."""
 
     def __init__(self, as_sent: Collection[str], by_name_only: bool = False) -> None:
         self.left_out: dict[str, str] = {}  # and why
@@ -122,7 +122,10 @@ class Screen:
 
     def _judge(self, name: str, seen: list[Any], value: Any) -> Any:
         column, why = _judged(name, seen)
-        if why:
+        if why == "a row number" and not has_hint(_own_name(name)):
+            # It may be a count of cycles, and unlike a file's, this verdict would rest on a few values.
+            warn("field", f"{name!r} counts up like a row number; if it is one, leave it out with --ignore or `ignore`")
+        elif why:
             is_a_date = why == "a time" and ((number := _number(value)) is None or number > 1e9)
             if len(seen) >= ENOUGH or is_a_date:
                 self._leave_out(name, why)

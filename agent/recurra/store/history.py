@@ -162,7 +162,7 @@ class History:
     def newest_first(self) -> Iterator[Entry]:
         yield from map(self._gathered_entry, reversed(range(len(self._packed))))
         for (last,) in self._read("SELECT last FROM block ORDER BY last DESC"):
-            yield from reversed(self._read_block(last))
+            yield from reversed(list(self._read_block(last)))
 
     def rows_between(self, start: float, end: float, by_date: bool) -> Iterator[Entry]:
         """Rows that arrived in a span, oldest first. With `by_date`, a row that states its time goes by that."""
@@ -239,14 +239,13 @@ class History:
     def _gathered_entry(self, place: int) -> Entry:
         return Entry(self.serial - len(self._packed) + 1 + place, *unpack(self._packed[place]))
 
-    def _read_block(self, last: int) -> list[Entry]:
+    def _read_block(self, last: int) -> Iterator[Entry]:
         for first, shift, data in self._read("SELECT first, shift, entries FROM block WHERE last = ?", [last]):
             try:
-                records = enumerate(unpack_each(zlib.decompress(data)), first)
-                return [Entry(serial, arrived + shift, *rest) for serial, (arrived, *rest) in records]
+                for serial, (arrived, *rest) in enumerate(unpack_each(zlib.decompress(data)), first):
+                    yield Entry(serial, arrived + shift, *rest)
             except (zlib.error, TypeError):
                 warn("damage", f"part of {FILE_NAME} is damaged, and was skipped")
-        return []
 
     def _with_id(self, id: str) -> Iterator[Entry]:
         """Entries with this id, newest first."""
