@@ -1,6 +1,5 @@
 """Receives the agent's kit (a summary and its recipes), keeps it in flash, and predicts with it."""
 
-import gc
 from binascii import crc32
 
 from recurra_node import flash
@@ -16,46 +15,45 @@ PAUSE_MS = 100  # between predictions, which leaves time to sample
 
 
 class Alone:
-    def __init__(self, sampler: Sampler) -> None:
+    """There is room for one kit. While a new one comes the agent is in charge, and the old one waits in flash."""
+
+    def __init__(self, sampler: Sampler, room: bytearray) -> None:
         self._sampler = sampler
+        self._room = room
         self._predictor: Predictor | None = None
-        self._refusal = "no summary has come yet"
+        self._refusal = ""
         self._held = self._coming = self._received = 0  # kits are known by their checksums
-        self._kit = bytearray()
         self._next_sample = self._next_time = 0
-        kit = flash.load(FILE)
-        if kit:
-            self._adopt(kit)
+        self._load()
 
     def state(self) -> list[Any]:
         return [self._held, self._coming, self._received, self._refusal[:160]]
 
     def is_receiving(self) -> bool:
-        return bool(self._kit)
+        return bool(self._coming)
 
     def receive(self, piece: list[Any] | None) -> None:
-        """Takes what came with a reply, so the agent is there and in charge."""
+        """Takes what came with a reply."""
         if self._predictor:
             self._predictor.settle()
-        if piece is None:
-            self._stop_receiving()
+        if piece is None or piece[0] == self._held:
+            self.stop_receiving()
             return
         checksum, size, offset, data = piece
-        if checksum == self._held:
+        if size > len(self._room):
+            self._hold(checksum, "the summary does not fit on the board: lower summary_size")
             return
         if checksum != self._coming:
-            self._stop_receiving()
-            gc.collect()
-            try:
-                self._kit, self._coming = bytearray(size), checksum
-            except MemoryError:
-                self._give_up(checksum, "the summary does not fit in memory: lower summary_size")
-                return
+            self._predictor, self._coming, self._received = None, checksum, 0
         if offset == self._received:
             self._received += len(data)
-            self._kit[offset : self._received] = data
+            self._room[offset : self._received] = data
             if self._received == size:
-                self._finish()
+                self._finish(memoryview(self._room)[:size])
+
+    def stop_receiving(self) -> None:
+        if self._coming:
+            self._load()
 
     def predict(self, state: str | None, now: int) -> str | None:
         predictor, count = self._predictor, self._sampler.count
@@ -66,25 +64,27 @@ class Alone:
         self._next_sample, self._next_time = count + predictor.step, now + PAUSE_MS
         return predictor.predict(state, now)
 
-    def _finish(self) -> None:
-        kit, checksum = self._kit, self._coming
-        self._stop_receiving()
-        if crc32(kit) == checksum:
-            self._adopt(kit)
-            try:
+    def _finish(self, kit: memoryview) -> None:
+        checksum = self._coming
+        try:
+            if crc32(kit) == checksum:
                 flash.save(FILE, kit)
-            except OSError as error:
-                self._give_up(checksum, f"the summary cannot be kept in flash: {error!r}")
+        except OSError as error:
+            self._hold(checksum, f"the summary cannot be kept in flash: {error!r}")
+        else:
+            self._load()
 
-    def _adopt(self, kit: bytes | bytearray) -> None:
-        self._give_up(crc32(kit), "")
+    def _load(self) -> None:
+        kit = flash.load(FILE, self._room)
+        if not kit:
+            self._hold(0, "no summary has come yet")
+            return
+        self._hold(crc32(kit), "")
         try:
             self._predictor = Predictor(kit, self._sampler)
         except Exception as error:  # A kit in flash must never keep the board from starting.
             self._refusal = str(error) if isinstance(error, ValueError) else repr(error)
 
-    def _give_up(self, checksum: int, reason: str) -> None:
-        self._held, self._predictor, self._refusal = checksum, None, reason
-
-    def _stop_receiving(self) -> None:
-        self._kit, self._coming, self._received = bytearray(), 0, 0
+    def _hold(self, checksum: int, refusal: str) -> None:
+        self._held, self._predictor, self._refusal = checksum, None, refusal
+        self._coming = self._received = 0

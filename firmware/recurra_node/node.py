@@ -19,9 +19,11 @@ if TYPE_CHECKING:
 WATCHDOG_MS = 8000  # an RP2040 allows little more
 REPL_SECONDS = 120
 
+_timers: list[Timer] = []  # one that nothing refers to may be collected
+
 
 class Node:
-    def __init__(self, settings: Settings, link: SerialLink | UdpLink) -> None:
+    def __init__(self, settings: Settings, sampler: Sampler, kit_room: bytearray) -> None:
         self.state: str | None = None
         self._outputs: list[tuple[str | None, Pin]] = [
             (label.strip().lower(), Pin(pin, Pin.OUT)) for label, pin in settings.outputs.items()
@@ -29,15 +31,15 @@ class Node:
         if settings.unknown is not None:
             self._outputs.append((None, Pin(settings.unknown, Pin.OUT)))
         self.show(None)
-        self.sampler = Sampler(settings)
-        self._presses = Presses(settings.buttons, self.sampler)
-        self._alone = Alone(self.sampler)
-        self._uplink = Uplink(link, self.sampler, self._presses, self._alone)
+        self._sampler = sampler
+        self._presses = Presses(settings.buttons, sampler)
+        self._alone = Alone(sampler, kit_room)
+        self._uplink = Uplink(open_link(settings), sampler, self._presses, self._alone)
         self._now = 0  # milliseconds since the start; unlike ticks, it never wraps
         self._ticks = time.ticks_ms()
 
     def turn(self) -> None:
-        self.sampler.poll()
+        self._sampler.poll()
         ticks = time.ticks_ms()
         self._now += time.ticks_diff(ticks, self._ticks)
         self._ticks = ticks
@@ -66,14 +68,14 @@ def open_link(settings: Settings) -> SerialLink | UdpLink:
     return SerialLink()
 
 
-def run(settings: Settings) -> None:
-    node = Node(settings, open_link(settings))
+def run(settings: Settings, sampler: Sampler, kit_room: bytearray) -> None:
+    node = Node(settings, sampler, kit_room)
     watchdog = WDT(timeout=WATCHDOG_MS)
     try:
         while True:
             watchdog.feed()
             node.turn()
-            if node.sampler.wait_us() > 1000:
+            if sampler.wait_us() > 1000:
                 time.sleep_ms(1)
     except KeyboardInterrupt:
         _allow_repl(watchdog)
@@ -89,4 +91,5 @@ def _allow_repl(watchdog: WDT) -> None:
         if time.ticks_diff(until, time.ticks_ms()) > 0:
             watchdog.feed()
 
-    Timer(0 if sys.platform == "esp32" else -1).init(mode=Timer.PERIODIC, period=1000, callback=feed)
+    _timers.append(Timer(0 if sys.platform == "esp32" else -1))
+    _timers[-1].init(mode=Timer.PERIODIC, period=1000, callback=feed)

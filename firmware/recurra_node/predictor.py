@@ -9,7 +9,7 @@ from recurra_node.summary import Summary
 
 
 class Predictor:
-    def __init__(self, kit: bytes | bytearray, sampler: Sampler) -> None:
+    def __init__(self, kit: memoryview, sampler: Sampler) -> None:
         """Raises ValueError, with the reason, if this board cannot predict with the kit."""
         parts = unpack(kit)
         if "refusal" in parts:

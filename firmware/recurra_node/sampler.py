@@ -44,6 +44,8 @@ class Sampler:
         return time.ticks_diff(self._due, time.ticks_us())
 
     def poll(self) -> None:
+        if not self.count:
+            self._due = time.ticks_us()
         late = -self.wait_us()
         if late < 0:
             return

@@ -22,7 +22,7 @@ class Settings:
         unknown: int | str | None = None,
         wifi: tuple[str, str] | None = None,
         agent: tuple[str, int] | None = None,
-        buffer: int = 16384,
+        buffer: int = 8192,
     ) -> None:
         self.rate = float(rate)
         self.adc = adc or {}

@@ -49,6 +49,7 @@ class Uplink:
 
     def _start_over(self) -> None:
         self.answer = []
+        self._alone.stop_receiving()
         self._nonce = os.urandom(8)
         self._session = b""
         self._number = self._answered = 0

@@ -25,7 +25,7 @@ class Session:
         self.answer: Callable[[], tuple[object, ...]] = tuple
         self._clock = clock
         self._challenge = os.urandom(8)
-        self._name: bytes | None = None
+        self._name = os.urandom(16)  # Of no session yet.
         self._number = 0
         self._heard_at = -math.inf
 
