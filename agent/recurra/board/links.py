@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from os import read, write
 
+from recurra.board.signing import TAG_BYTES, Signer
 from recurra.formats.lines import LineSplitter
 
 MAX_DATAGRAM = 2048
-TAG_BYTES = 16
 MIN_KEY_BYTES = 32
 
 OnDamage = Callable[[str], None]
@@ -53,29 +53,22 @@ class UdpLink:
     """A frame is a datagram: the body, then its HMAC. That covers the sender too, so none can be reflected."""
 
     def __init__(self, listener: socket.socket, key: bytes, on_damage: OnDamage) -> None:
-        import hashlib
-        import hmac  # Not for a serial board: these cost megabytes.
-
         self.descriptor = listener.fileno()
         self._socket = listener
         self._on_damage = on_damage
-        self._key = hashlib.sha256(key).digest()
-        self._hmac = hmac
+        self._signer = Signer(key)
 
     def receive(self) -> Iterator[bytes]:
         data, self._sender = self._socket.recvfrom(MAX_DATAGRAM)
         body = data[:-TAG_BYTES]
-        if self._hmac.compare_digest(data[-TAG_BYTES:], self._tag(b"B", body)):
+        if self._signer.verifies(b"B" + body, data[-TAG_BYTES:]):
             yield body
         else:
             self._on_damage(f"a datagram from {self._sender[0]} was not signed with the key")
 
     def reply(self, body: bytes) -> None:
         with suppress(OSError):  # The board asks again.
-            self._socket.sendto(body + self._tag(b"A", body), self._sender)
-
-    def _tag(self, sender: bytes, body: bytes) -> bytes:
-        return self._hmac.digest(self._key, sender + body, "sha256")[:TAG_BYTES]
+            self._socket.sendto(body + self._signer.tag(b"A" + body), self._sender)
 
 
 def read_key(path: str) -> bytes:
