@@ -70,8 +70,7 @@ def test_the_device_appears_and_its_controls_label(tmp_path, mosquitto):
             assert config["device"] == entity(heard, "Prediction")["device"]
         assert len({config["unique_id"] for _, config in entities(heard).values()}) == len(entities(heard))
         eventually(lambda: state_of(heard, "Prediction") == "hi" and state_of(heard, "Strategy") == "saver")
-        assert 50 < state_of(heard, "Confidence") <= 100
-        assert state_of(heard, "Concept") == 1
+        eventually(lambda: 50 < (state_of(heard, "Confidence") or 0) <= 100 and state_of(heard, "Concept") == 1)
         assert state_of(heard, "Label wanted") in ("ON", "OFF")
 
         operate(mosquitto, heard, "Label the last", "7")

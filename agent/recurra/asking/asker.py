@@ -48,8 +48,8 @@ class Asker:
         self._bar = max(LOWEST_BAR, self._bar - PACE * self._step * (now - self._then) / self.interval)
         self._then = now
         if context != self._context:
-            if self._context is not None:  # a context that never holds for long is no news
-                self._hear(CONTEXT_WORTH * min(1, (now - self._context_since) / self.interval) ** 2, NEW_CONTEXT)
+            if self._context is not None and now - self._context_since >= self.interval / 2:  # a flicker is no news
+                self._hear(CONTEXT_WORTH, NEW_CONTEXT)
             self._context, self._context_since = context, now
         if now < self._quiet_until:
             return None
