@@ -92,3 +92,18 @@ def test_corrections_alone_do_not_teach_the_noise():
         if not hits[-1] and draw() < 0.2:
             model.learn_one(row, label)
     assert share(hits[5000:]) > 0.86  # 0.9 is the most possible
+
+
+def test_ids_are_found_exactly_while_they_wait():
+    draw = random.Random(0)
+    model = Classifier("64KiB")
+    run(model, base(20))
+    ids, labelled = [None] * model.max_waiting, set()
+    for _ in range(6000):
+        ids.append(draw.randrange(150))
+        model.predict_one({"a": draw.random(), "b": 0.5}, id=ids[-1])
+        wanted = draw.randrange(150)
+        rows = [row for row in range(len(ids) - min(model.max_waiting, model.rows), len(ids)) if ids[row] == wanted]
+        expected = "unknown" if not rows else "repeated" if rows[-1] in labelled else "learned"
+        assert model.learn_late(wanted, "hi") == expected
+        labelled.update(rows[-1:])

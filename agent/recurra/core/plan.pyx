@@ -46,7 +46,7 @@ cdef class Plan(Part):
         cdef int row_bytes = 2 * self.width
         spare -= divide_for_words(self, spare)
         # Labels are often a hundred rows late, so wide rows take a larger share rather than fall below that.
-        cdef int note_bytes = 4 * self.attributes + (20 if self.word_slots else 12)
+        cdef int note_bytes = 4 * self.attributes + (25 if self.word_slots else 17)
         cdef int waiting_bytes = row_bytes + EXPERTS * self.class_room + note_bytes
         self.waiting_rows = max(
             rows_within(min(0.2, 0.04 + self.arena.capacity / 12e6) * spare, waiting_bytes, 16, 1 << 20),

@@ -27,6 +27,8 @@ cdef class Waiting(Part):
     cdef Table stamps  # the context attributes
     cdef Table handles  # of the rows' words
     cdef Table notes
+    # A hash index. Each holds a slot + 1, or 0; a chain runs from the newest row to older ones.
+    cdef Table heads, links
     cdef public int count
     cdef public int cursor  # the slot after the newest row's
 

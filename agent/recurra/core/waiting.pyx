@@ -1,6 +1,7 @@
 """The ring of rows that await a label."""
 
 cimport cython
+from libc.stdint cimport uint32_t
 
 from recurra.core.arena cimport I16, I64, U8, U32, U64, Arena
 from recurra.core.code cimport Recoding
@@ -19,6 +20,8 @@ cdef class Waiting(Part):
         self.evidence = self.table("evidence", U8)
         self.stamps = self.table("stamps", U32)
         self.handles = self.table("handles", I64)
+        self.heads = self.scratch(U32)
+        self.links = self.scratch(U32)
         self.notes = self.table("notes", U8)
 
     cdef int declare(self) except -1:
@@ -28,6 +31,8 @@ cdef class Waiting(Part):
         self.evidence.want(rows, self.plan.class_room * EXPERTS)
         self.stamps.want(rows, self.plan.attributes)
         self.handles.want(rows, self.plan.word_slots > 0)
+        self.heads.want(1, rows // 4 + 1)
+        self.links.want(1, rows)
         self.notes.want(rows, NOTES)
         return 0
 
@@ -47,6 +52,13 @@ cdef class Waiting(Part):
             self.count = self.cursor = kept
         return 0
 
+    cdef int settle(self) except -1:
+        cdef int age
+        self.heads.clear()
+        for age in reversed(range(self.count)):
+            link(self, self.slot_of_row(self.plan.rows - 1 - age))
+        return 0
+
     cdef void recode(self, const Recoding* change) noexcept:
         self.codes.recode(change, self.count)
 
@@ -57,30 +69,48 @@ cdef class Waiting(Part):
         self.count = max(self.count, self.cursor)
         self.keys.u64(0)[slot] = key
         self.notes.u32(0)[slot] = 0
+        link(self, slot)
         for attribute in range(self.plan.attributes):
             self.stamps.u32(slot)[attribute] = stamp.attributes[attribute]
         return slot
 
     cdef int find(self, uint64_t key, bint unlabelled) noexcept:
         """The slot of the newest row with this key, or -1."""
-        cdef int slot = search(self, key, unlabelled, 0, self.cursor)
-        return slot if slot >= 0 else search(self, key, unlabelled, self.cursor, self.count)
+        cdef uint32_t* next = head_of(self, key)
+        cdef int slot, age = -1
+        while next[0]:
+            slot = next[0] - 1
+            if age_of(self, slot) <= age or head_of(self, self.keys.u64(0)[slot]) != head_of(self, key):
+                break  # a newer row has taken that slot, so all older ones are gone too
+            age = age_of(self, slot)
+            if self.keys.u64(0)[slot] != key:
+                next = self.links.u32(0) + slot
+            elif unlabelled and self.notes.u8(slot)[<int>LABELLED]:
+                next[0] = self.links.u32(0)[slot]  # or a run of equal rows would be passed again and again
+            else:
+                return slot
+        return -1
 
     cdef int slot_of_row(self, int64_t row) noexcept:
         cdef int64_t age = self.plan.rows - 1 - row
         return (self.cursor - 1 - age + self.count) % self.count if 0 <= age < self.count else -1
 
     cdef void read_stamp(self, int slot, Stamp* stamp) noexcept:
-        cdef int attribute, age = self.cursor - 1 - slot
-        stamp.row = self.plan.rows - 1 - (age if age >= 0 else age + self.count)
+        cdef int attribute
+        stamp.row = self.plan.rows - 1 - age_of(self, slot)
         for attribute in range(8):
             stamp.attributes[attribute] = self.stamps.u32(slot)[attribute] if attribute < self.plan.attributes else 0
 
 
-cdef inline int search(Waiting waiting, uint64_t key, bint unlabelled, int start, int end) noexcept:
-    cdef const uint64_t* keys = waiting.keys.u64(0)
-    cdef int slot
-    for slot in reversed(range(start, end)):
-        if keys[slot] == key and not (unlabelled and waiting.notes.u8(slot)[<int>LABELLED]):
-            return slot
-    return -1
+cdef inline int age_of(Waiting waiting, int slot) noexcept:
+    return waiting.cursor - 1 - slot + (waiting.count if slot >= waiting.cursor else 0)
+
+
+cdef inline uint32_t* head_of(Waiting waiting, uint64_t key) noexcept:
+    return waiting.heads.u32(0) + (((key >> 32) * <uint64_t>waiting.heads.columns) >> 32)
+
+
+cdef inline void link(Waiting waiting, int slot) noexcept:
+    cdef uint32_t* head = head_of(waiting, waiting.keys.u64(0)[slot])
+    waiting.links.u32(0)[slot] = head[0]
+    head[0] = slot + 1
