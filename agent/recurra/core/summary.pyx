@@ -156,7 +156,8 @@ cdef tuple rounded_frame(Scales scales, FeatureTable features, int column):
     if features.is_category.u8(0)[column]:
         return 0.0, 1.0
     cdef double unit = 2 ** (floor(2 * log2(max(scales.deviation(column), 1e-290))) / 2 + 1)
-    return floor(scales.decode(column, scales.means()[column]) / unit * 4 + 0.5) * unit / 4, unit
+    cdef double origin = floor(scales.decode(column, scales.means()[column]) / unit * 4 + 0.5) * unit / 4
+    return origin + unit / 64, unit  # so that a round reading, such as 0, is not on the edge of a level
 
 
 cdef int code_in(Scales scales, int column, float code, tuple frame) except? -1:
