@@ -26,7 +26,8 @@ CPUS = {
     "armhf": Cpu("arm-linux-gnueabihf.2.17", "arm1176jzf_s", ("linux_armv6l", "linux_armv7l", "linux_armv8l")),
 }
 
-_FLAGS = ["-shared", "-fPIC", "-s", "-DNDEBUG", "-DPy_LIMITED_API=0x030B0000", "-Werror=implicit-function-declaration"]
+_FLAGS = ["-shared", "-fPIC", "-s", "-Wl,--gc-sections", "-DNDEBUG"]
+_FLAGS += ["-DPy_LIMITED_API=0x030B0000", "-Werror=implicit-function-declaration"]
 
 # The workstation's own pyconfig.h describes the workstation. This one holds for any Linux.
 _PYCONFIG = """

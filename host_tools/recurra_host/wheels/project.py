@@ -3,12 +3,14 @@
 import hashlib
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache
+from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -16,16 +18,22 @@ from typing import Any, NamedTuple
 
 ROOT = Path(__file__).resolve().parents[3]
 
-# Running setup.py translates the modules that changed to C, in the same place as `make build` does.
-_ASK_SETUP = """
-import io, json, setuptools
-from distutils.core import run_setup
-project, metadata = run_setup("setup.py", stop_after="config"), io.StringIO()
-project.metadata.write_pkg_file(metadata)
-modules = [(module.name, module.sources[0], module.extra_compile_args) for module in project.ext_modules]
-print(json.dumps([metadata.getvalue(), modules]))
+_ASK_METADATA = """
+import setuptools, sys
+project = setuptools.Distribution()
+project.parse_config_files()
+sys.stdout.reconfigure(encoding="utf-8")
+project.metadata.write_pkg_file(sys.stdout)
 """
-_NOT_SHIPPED = {".pyx", ".pxd", ".so", ".pyc", ".c"}
+# Running setup.py translates the modules that changed to C, in the same place as `make build` does.
+_ASK_MODULES = """
+import json, setuptools
+from distutils.core import run_setup
+modules = run_setup("setup.py", stop_after="init").ext_modules
+print(json.dumps([(module.name, module.sources[0], module.extra_compile_args) for module in modules]))
+"""
+_CYTHON = {".pyx", ".pxd", ".pxi"}
+_NOT_SHIPPED = _CYTHON | {".so", ".pyc", ".c"}
 
 
 class BuildError(Exception):
@@ -54,21 +62,34 @@ def declared() -> dict[str, Any]:
 
 @cache
 def read_project() -> Project:
-    version = declared()["version"]
+    release = declared()["version"]
     if not all(map(find_spec, ("Cython", "setuptools", "ziglang"))):
         raise BuildError("the build tools are missing: pip install '.[deploy]'")
-    metadata, modules = json.loads(run("translating to C", sys.executable, "-c", _ASK_SETUP).splitlines()[-1])
-    files = {
-        path.relative_to(ROOT / "agent").as_posix(): path.read_bytes()
-        for path in sorted((ROOT / "agent" / "recurra").rglob("[!.]*"))
-        if path.is_file() and path.suffix not in _NOT_SHIPPED
-    }
-    compiled = [Module(name.replace(".", "/"), (ROOT / code).read_bytes(), flags) for name, code, flags in modules]
-    return Project(version, metadata, files, compiled)
+    paths = [path for path in sorted((ROOT / "agent" / "recurra").rglob("[!.]*")) if path.is_file()]
+    files = _read(path for path in paths if path.suffix not in _NOT_SHIPPED)
+    modules = _translate(_read(path for path in paths if path.suffix in _CYTHON))
+    return Project(release, run("reading pyproject.toml", sys.executable, "-c", _ASK_METADATA), files, modules)
+
+
+def _read(paths: Iterable[Path]) -> dict[str, bytes]:
+    return {path.relative_to(ROOT / "agent").as_posix(): path.read_bytes() for path in paths}
+
+
+def _translate(sources: dict[str, bytes]) -> list[Module]:
+    folder = cached("code", sources, (ROOT / "setup.py").read_bytes(), version("Cython"))
+    if not folder.exists():
+        print("translating the core to C", file=sys.stderr)
+        with filling(folder) as scratch:
+            listing = run("translating to C", sys.executable, "-c", _ASK_MODULES).splitlines()[-1]
+            (scratch / "modules.json").write_text(listing)
+            for name, code, _ in json.loads(listing):
+                shutil.copy(ROOT / code, scratch / name)
+    modules = json.loads((folder / "modules.json").read_text())
+    return [Module(name.replace(".", "/"), (folder / name).read_bytes(), flags) for name, _, flags in modules]
 
 
 def run(purpose: str, *command: str | Path) -> str:
-    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, errors="replace")
+    done = subprocess.run(command, cwd=ROOT, capture_output=True, encoding="utf-8", errors="replace")
     if done.returncode:
         raise BuildError(f"{purpose} failed:\n{done.stderr[-3000:].strip()}")
     return done.stdout

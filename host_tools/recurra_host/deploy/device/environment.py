@@ -44,8 +44,8 @@ def _compile(bundle: Path, site: Path, module: str, flags: list[str]) -> None:
     setting = sysconfig.get_config_var
     run(
         *shlex.split(os.environ.get("CC", "cc")),
-        *("-shared", "-fPIC", "-DNDEBUG", *flags, f"-I{sysconfig.get_path('include')}", bundle / f"code/{module}.c"),
-        *("-o", site / f"{module}{setting('EXT_SUFFIX')}"),
+        *("-shared", "-fPIC", "-DNDEBUG", *flags, f"-I{sysconfig.get_path('include')}", f"{bundle}/code/{module}.c"),
+        *("-o", f"{site}/{module}{setting('EXT_SUFFIX')}"),
         *(f"-L{setting('LIBDIR')}", *shlex.split(setting("LIBPYTHON") or ""), "-lm"),
         failure=f"compiling {module} failed",
     )

@@ -8,7 +8,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from .machine import DeployError, Machine, last_lines, remove, succeeds
+from .machine import DeployError, Machine, last_lines, remove, run, succeeds
 from .packages import install_packages
 from .services import File, Service, shell_script
 
@@ -71,8 +71,15 @@ class Runit:
             time.sleep(0.2)
 
     def stop(self, name: str) -> None:
-        if (self._services / name).exists():
-            succeeds("sv", "-w", "90", "force-stop", self._services / name)
+        folder = self._services / name
+        if folder.exists():
+            succeeds("sv", "-w", "90", "force-stop", folder)
+            # After a crash runsv is deaf for a second. Until it has heard, sv would not pass on an `up`.
+            with suppress(DeployError):  # nothing supervises it
+                while ", want up" in run("sv", "status", folder).partition("; ")[0]:
+                    succeeds("sv", "down", folder)
+                    time.sleep(0.2)
+            succeeds("sv", "force-stop", folder)
 
     def remove(self, name: str) -> None:
         if (self._services / name).exists():
