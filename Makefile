@@ -2,13 +2,16 @@ PYTHON ?= python3
 BIN := .venv/bin
 CYTHON_SOURCES := $(shell find agent -name '*.pyx' -o -name '*.pxd')
 
-.PHONY: demo test lint build clean
+.PHONY: demo test test-slow lint build clean
 
 demo: build
 	$(BIN)/recurra demo
 
 test: build
 	$(BIN)/pytest -n auto
+
+test-slow: build
+	RECURRA_SLOW=1 $(BIN)/pytest -n auto tests/deploy/test_guest.py tests/deploy/test_arm.py
 
 lint: build .venv/board-stubs/installed
 	$(BIN)/ruff check .
