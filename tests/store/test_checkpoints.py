@@ -3,6 +3,7 @@ import random
 import resource
 import shutil
 import stat
+import tracemalloc
 
 import msgpack
 import pytest
@@ -176,3 +177,15 @@ def test_any_slice_of_a_part_reads_back(tmp_path):
             span = slice(draw.randrange(90_000), draw.randrange(90_000))
             assert parts["data"][span] == whole[span]
     folder.close()
+
+
+def test_a_start_does_not_hold_a_copy_of_the_model(tmp_path):
+    draw = random.Random(0).random
+    with Simulated(tmp_path, settings=Settings()) as agent:
+        agent.feed({**{f"x{n}": draw() for n in range(40)}, "label": draw() > 0.5} for _ in range(500))
+        size = len(agent.model.to_bytes())
+    tracemalloc.start()
+    with Simulated(tmp_path, settings=Settings()):
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+    assert peak < 1.5 * size

@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from recurra.core.labels import label_key
@@ -11,6 +11,7 @@ from recurra.labels.spans import rows_to_teach, spread
 from recurra.log import explain, say, warn
 from recurra.store.history import Entry
 from recurra.store.journal import Batch, GivenLabel, Receipt
+from recurra.store.packing import pack, unpack
 
 if TYPE_CHECKING:
     from recurra.service.agent import Agent
@@ -24,6 +25,22 @@ Rows = Callable[[], Iterable[Entry]]  # a span may be too long to hold, so it is
 
 class NoRows(ValueError):
     """A label for rows that the history does not have."""
+
+
+class Lessons:
+    """The rows chosen for a label. Kept packed, for hundreds of wide rows as dicts would take a megabyte."""
+
+    def __init__(self) -> None:
+        self._packed: list[bytes] = []
+
+    def __len__(self) -> int:
+        return len(self._packed)
+
+    def __iter__(self) -> Iterator[Entry]:
+        return (Entry(*unpack(packed)) for packed in self._packed)
+
+    def append(self, entry: Entry) -> None:
+        self._packed.append(pack(entry))
 
 
 class LabelDesk:
@@ -185,12 +202,12 @@ class LabelDesk:
                 self._teach(lessons)
         return label
 
-    def _choose(self, label: GivenLabel, rows: Rows) -> tuple[GivenLabel, list[Entry]]:
+    def _choose(self, label: GivenLabel, rows: Rows) -> tuple[GivenLabel, Lessons]:
         """Add `rows` to a label, and pick those to learn. A row that has this label already is not learned twice."""
         count = sum(1 for _ in rows())
         wanted = rows_to_teach(label.rows_found + count) - rows_to_teach(label.rows_found)
         key = label_key(label.value)
-        lessons = []
+        lessons = Lessons()
         for entry in spread(rows(), count, wanted):
             given = self._journal.label_of(entry.serial)
             if label_key(entry.label if given is None and not entry.frozen else given) != key:
@@ -214,7 +231,7 @@ class LabelDesk:
         self._session_stored = self._session_started = self._agent.clock.now()
         self.deadline = self._session_started + SESSION_STEP
 
-    def _store(self, label: GivenLabel, lessons: list[Entry], receipt: Receipt | None = None) -> None:
+    def _store(self, label: GivenLabel, lessons: Iterable[Entry], receipt: Receipt | None = None) -> None:
         self._history.flush()  # so that a restart repeats the rows before their label
         self._journal.write(label, lessons, self.learned, receipt)
         pipeline = self._agent.pipeline

@@ -2,7 +2,7 @@
 
 import os
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from sqlite3 import Connection
 from typing import Any, NamedTuple
 
@@ -73,7 +73,7 @@ class Journal:
     def has_receipt(self, receipt: Receipt) -> bool:
         return bool(self._database.read("SELECT 1 FROM receipt WHERE sender = ? AND token = ?", receipt))
 
-    def write(self, label: GivenLabel, entries: list[Entry], learned: int, receipt: Receipt | None = None) -> None:
+    def write(self, label: GivenLabel, entries: Iterable[Entry], learned: int, receipt: Receipt | None = None) -> None:
         """Add a label, or bring a session up to date. Lessons after number `learned` are never dropped."""
         first = max(learned, self.last_number("lesson")) + 1
         lessons = [
