@@ -55,8 +55,8 @@ def recurra(*arguments, send=(), status=0, **options):
     return done
 
 
-def eventually(condition):
-    give_up = time.monotonic() + PATIENCE
+def eventually(condition, seconds=PATIENCE):
+    give_up = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < give_up, "it never happened"
         time.sleep(0.02)
