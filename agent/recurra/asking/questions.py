@@ -17,6 +17,7 @@ from recurra.store.journal import GivenLabel
 
 FILE_NAME = "asked"  # the day and its count of questions, so that a restart brings no new allowance
 OPEN_FOR = 2 * 3600.0  # after this nobody remembers what was true
+LEAST_PAUSE = 0.05  # between the rows that are weighed: a fast stream offers plenty, and is not slowed
 _MINUTES_A_DAY = 1440
 
 Event = dict[str, Any]
@@ -33,7 +34,7 @@ class Questions:
         self._day, self._asked = self._read_count()
         self._may_ask = False
         self._next_look = -math.inf  # at the calendar
-        self._last_row = agent.clock.now()
+        self._last_row = agent.clock.now() - 2 * LEAST_PAUSE
         self._elapsed = 0.0  # in which it could have asked
         self._open: tuple[Event, Entry, int] | None = None  # with the count of the model's labels at the time
         self._emit: Callable[[Event], None] = pipeline.on_event or (lambda event: None)
@@ -65,6 +66,8 @@ class Questions:
 
     def _row(self, values: dict[str, Any], id: Any, prediction: Any) -> None:
         agent, now = self._agent, self._agent.clock.now()
+        if now - self._last_row < LEAST_PAUSE:
+            return
         pipeline, model = agent.pipeline, agent.pipeline.model
         if now >= self._next_look:
             self._look_at_calendar(now)
