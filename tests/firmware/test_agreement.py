@@ -18,8 +18,6 @@ from recurra_host.streams import load_stream
 from synthetic import run, sector
 
 BOARD = '[sources.s]\ntype = "board"\nport = "none"\n'
-ROUNDED = "many readings are 0, which lies on the edge of a level; the core rounds them again, to either side"
-RIALTO = pytest.param("rialto", marks=pytest.mark.xfail(reason=ROUNDED, raises=AssertionError))
 PREDICT = """
 import json
 from recurra_node.predictor import Predictor
@@ -77,7 +75,7 @@ def test_on_generated_rows(tmp_path, labels, size):
 
 
 @pytest.mark.skipif(not os.environ.get("RECURRA_STREAMS"), reason="RECURRA_STREAMS is not set")
-@pytest.mark.parametrize("name", ["occupancy", "elec2", "noaa_weather", "outdoor", RIALTO])
+@pytest.mark.parametrize("name", ["occupancy", "elec2", "noaa_weather", "outdoor", "rialto"])
 def test_on_recorded_streams(tmp_path, name):
     stream = load_stream(name)
     rows = [{key: single(value) for key, value in row.items()} for row in stream.rows[:4000]]
