@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import signal
 import subprocess
 
 from recurra_host.wheels.project import ROOT
@@ -50,16 +51,26 @@ class Clone:
         project.write_text(re.sub(r'(?m)^version = ".*"', f'version = "{version}"', project.read_text()))
         (self.folder / "agent/recurra/cli/run.py").write_text((ROOT / "agent/recurra/cli/run.py").read_text() + run)
 
-    def deploy(self, *arguments, status=0, **variables):
-        done = subprocess.run(
+    def start(self, *arguments, **variables):
+        return subprocess.Popen(
             [self.folder / "deploy.sh", *self.arguments, *arguments],
             env=os.environ | self.variables | variables,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             text=True,
+            process_group=0,
         )
-        print(done.stdout)
-        assert "Traceback" not in done.stdout
-        assert done.returncode == status
-        return done.stdout
+
+    def deploy(self, *arguments, status=0, **variables):
+        with self.start(*arguments, **variables) as process:
+            print(said := process.stdout.read())
+        assert "Traceback" not in said
+        assert process.returncode == status
+        return said
+
+    def kill_on_trial(self, *arguments):
+        """Kills deploy.sh and its children as the new version starts."""
+        with self.start(*arguments) as process:
+            assert any("starting recurra-" in line for line in process.stdout)
+            os.killpg(process.pid, signal.SIGKILL)

@@ -2,13 +2,13 @@
 
 import os
 import shutil
-import socket
 import subprocess
-import time
 from pathlib import Path
 
 import pytest
 
+from agents import eventually
+from fleets import free_port
 from recurra_host.wheels.project import cached, filling
 
 SLOW = bool(os.environ.get("RECURRA_SLOW"))
@@ -37,19 +37,6 @@ def need(*programs, root=False):
     missing = [name for name in programs if not shutil.which(name)] + (["root"] if root and os.geteuid() else [])
     if missing:
         (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {', '.join(missing)}")
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        return server.getsockname()[1]
-
-
-def eventually(condition, seconds=60):
-    give_up = time.monotonic() + seconds
-    while not (result := condition()):
-        assert time.monotonic() < give_up, "it did not happen"
-        time.sleep(0.2)
-    return result
 
 
 def new_key(path):

@@ -8,7 +8,9 @@ from contextlib import suppress
 
 import pytest
 
-from emulation import eventually, free_port, need, new_key, ssh_config
+from agents import eventually
+from emulation import need, new_key, ssh_config
+from fleets import free_port
 
 
 @pytest.fixture(autouse=True)

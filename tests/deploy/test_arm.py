@@ -30,8 +30,8 @@ def run_on(cpu, folder, *arguments, python=None, **options):
     if cpu == "x86_64" and os.uname().machine != cpu:
         pytest.skip("needs an x86-64 machine")
     python = python or (arm_python(cpu) if cpu in ARM else [sys.executable])
-    path = os.pathsep.join(map(str, [unpack(cpu, folder), ROOT / "tests"]))
-    variables = os.environ | {"PYTHONPATH": path}
+    path = os.pathsep.join(map(str, [unpack(cpu, folder), ROOT / "tests", ROOT / "host_tools"]))
+    variables = os.environ | {"PYTHONPATH": path, "RECURRA_STREAMS": ""}  # the real streams are too long to emulate
     done = subprocess.run([*python, *arguments], env=variables, capture_output=True, text=True, **options)
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout

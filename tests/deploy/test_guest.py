@@ -5,8 +5,9 @@ import re
 
 import pytest
 
+from agents import eventually
 from deployment import CRASHES, Clone, write_config
-from emulation import SUDO_PASSWORD, Guest, eventually, slow
+from emulation import SUDO_PASSWORD, Guest, slow
 
 pytestmark = slow
 UNIT = "recurra-room.service"

@@ -7,8 +7,9 @@ import sys
 import urllib.request
 from pathlib import Path
 
+from agents import eventually
 from deployment import CONFIG, CRASHES, FORGETS, Clone, write_config
-from emulation import free_port
+from fleets import free_port
 
 
 def fleet(ssh, prefix, *arguments):
@@ -86,3 +87,26 @@ def test_agents_share_a_device_and_one_has_a_page(tmp_path, ssh, prefix):
     clone.deploy("--uninstall", "--name=room")
     assert [path.name for path in prefix.path.glob("var/service/*")] == ["recurra-pump"]
     assert prefix.status()["state"] == str(states / "pump")
+
+
+def test_an_upgrade_that_is_cut_short_loses_nothing(tmp_path, ssh, prefix):
+    clone = Clone(tmp_path / "clone", "--prefix", prefix.path, "--settle=1", "--config", write_config(tmp_path))
+    over_ssh = "-F", ssh, "-o", "ControlMaster=no", "kitchen"
+    clone.become("1.0")
+    clone.deploy(*over_ssh)
+    assert prefix.teach() == 1
+
+    # Only the connection goes, and the device rolls back alone.
+    clone.become("2.0", CRASHES)
+    clone.kill_on_trial(*over_ssh)
+    assert eventually(prefix.status)["labels"]["learned"] == 1
+    eventually(lambda: len(list(prefix.path.glob("opt/recurra/venvs/*"))) == 1)
+    subprocess.run(["flock", prefix.path / "opt/recurra", "true"], check=True)
+
+    # The installer dies too, as in a power cut, and the broken version is left running.
+    clone.kill_on_trial("--local")
+    subprocess.run(["sv", "up", prefix.path / "var/service/recurra-room"], check=True)
+    eventually(lambda: not any((prefix.path / "var/lib/recurra/room").iterdir()))
+    clone.become("1.0")
+    assert "was cut short" in clone.deploy(*over_ssh)
+    assert prefix.status()["labels"]["learned"] == 1

@@ -5,8 +5,8 @@ import signal
 import subprocess
 import sys
 
+from agents import eventually
 from deployment import Clone, write_config
-from emulation import eventually
 
 # Android denies these.
 DENYING_PSUTIL = """

@@ -31,7 +31,7 @@ class Agent:
         self._record = machine.records / f"{name}.json"
         self._state = machine.states / name
         self._state_before = machine.states / f".{name}.before"  # there only while a new release is on trial
-        self._state_failed = machine.states / f".{name}.failed"
+        self._state_aside = machine.states / f".{name}.aside"  # the last state that lost to another
         self._group = -1
 
     def install(self, request: Json, bundle: Path) -> str:
@@ -45,10 +45,11 @@ class Agent:
         new = self._release(request, make_venv(self._machine, software, bundle), bundle / "config")
         if self._state_before.exists():
             say("the last deployment was cut short")
-            if not ask_status(self._state):
+            if ask_status(self._state):
+                self._set_aside(self._state_before, "the state from before it")
+            else:
                 self._stop()
                 self._restore_state()
-            self._discard(self._state_before)
         elif old:
             self._keep_edits(old, found := old.as_found())
             old = found
@@ -59,7 +60,7 @@ class Agent:
         return f"{self._name} is healthy on recurra {new.version}, as {' and '.join(new.services)}"
 
     def uninstall(self, purge: bool, dry_run: bool) -> str:
-        kept = [self._state, self._state_before, self._state_failed, self._machine.configs / f"{self._name}.env"]
+        kept = [self._state, *self._machine.states.glob(f".{self._name}.*"), self._config.with_suffix(".env")]
         doomed = [path for path in (self._config, self._record, *(kept if purge else ())) if path.exists()]
         if not doomed:
             return f"{self._name} is not installed; nothing changed"
@@ -143,8 +144,8 @@ class Agent:
             if not had_state:
                 remove(self._state)
             raise DeployError("nothing was installed") from None
-        self._discard(self._state_before)
-        remove(self._state_failed)
+        if self._state_before.exists():  # renamed first: half a copy must never pass for a whole one
+            remove(self._state_before.rename(self._state_before.with_suffix(".partial")))
         return status
 
     def _start(self, release: Release, replaced: Release | None, timing: Json) -> Json:
@@ -176,16 +177,13 @@ class Agent:
             finally:
                 remove(draft)
 
-    def _discard(self, copy: Path) -> None:
-        """Half a copy must never pass for a whole one."""
-        remove(draft := copy.with_suffix(".partial"))
-        if copy.exists():
-            remove(copy.rename(draft))
-
     def _restore_state(self) -> None:
         if self._state_before.exists():
             if self._state.exists():
-                remove(self._state_failed)
-                self._state.rename(self._state_failed)
-                say(f"the state as the failed version left it is in {self._state_failed}")
+                self._set_aside(self._state, "the state as the failed version left it")
             self._state_before.rename(self._state)
+
+    def _set_aside(self, state: Path, what: str) -> None:
+        remove(self._state_aside)
+        state.rename(self._state_aside)
+        say(f"{what} is kept in {self._state_aside}")

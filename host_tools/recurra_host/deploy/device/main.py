@@ -20,7 +20,8 @@ REPLY_MARK = "recurra-reply: "
 
 
 def main(bundle: str) -> None:
-    signal.signal(signal.SIGHUP, lambda *_: None)  # with the connection gone, still finish or roll back
+    for number in (signal.SIGHUP, signal.SIGINT):  # with the workstation gone, still finish or roll back
+        signal.signal(number, lambda *_: None)
     os.umask(0o022)
     os.environ["PATH"] = f"{os.environ.get('PATH', os.defpath)}:/usr/sbin:/sbin"
     os.environ["DEBIAN_FRONTEND"] = "noninteractive"
