@@ -13,7 +13,6 @@ if TYPE_CHECKING:
 
     from recurra.envelope import Sliceable
 
-LEARNERS = ("mrec",)
 SETTINGS = ("budget", "context", "text", "seed", "learner")
 SELECTORS = ("adaptive", "best", "fixed")
 MIN_BUDGET = 64 << 10
@@ -55,11 +54,10 @@ class Classifier(Model):
         learner: str,
         parts: dict[str, Any] | None,
     ) -> None:
-        if learner not in LEARNERS:
-            raise ValueError(f"there is no learner {learner!r}; choose from: {', '.join(LEARNERS)}")
         if not -(2**63) <= seed < 2**64:
             raise ValueError("the seed must fit in 64 bits")
-        super().__init__(checked_budget(budget), checked_context(context), field_names(text), seed % 2**64, parts)
+        fields = checked_context(context), field_names(text)
+        super().__init__(checked_budget(budget), *fields, seed % 2**64, learner, parts)
         self.seed = int(seed)
         self.learner = learner
 
@@ -121,6 +119,8 @@ class Classifier(Model):
             raise ValueError(f"a peer's name must have 1 to {MAX_PEER_NAME} bytes, and no NUL character")
         if len(summary) > MAX_SUMMARY:
             raise StateError(f"the summary has {len(summary)} bytes; the limit is {MAX_SUMMARY}")
+        if not self.can_share:
+            raise ValueError("only the default learner, mrec, can use peers")
         with SUMMARY.opened(summary) as content:
             return self._add_peer(name, content)
 

@@ -7,9 +7,10 @@ import argparse
 import os
 from typing import Any
 
-from recurra.classifier import LEARNERS, checked_budget
+from recurra.classifier import checked_budget
 from recurra.cli.display import counted, percent, size, table
 from recurra.cli.replay import add_replay_flags, play, replay_of, replay_settings
+from recurra.core.learners import LEARNERS
 from recurra.formats.recording import FileError
 from recurra.service.encoding import to_json
 from recurra.service.pipeline import Pipeline
@@ -40,7 +41,8 @@ def rank(args: argparse.Namespace) -> list[dict[str, Any]]:
     """Every learner at the chosen budget, and the chosen learner at every budget. Of equals, the smaller leads."""
     settings = replay_settings(args)
     chosen = settings.new_model()
-    trials = [(learner, chosen.budget) for learner in (chosen.learner, *LEARNERS)]
+    others = () if chosen.text else LEARNERS  # only the default one reads text
+    trials = [(learner, chosen.budget) for learner in (chosen.learner, *others)]
     trials += [(chosen.learner, checked_budget(budget)) for budget in args.budgets]
     results: list[dict[str, Any]] = []
     for learner, budget in dict.fromkeys(trials):

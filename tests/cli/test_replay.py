@@ -20,7 +20,7 @@ def table(tmp_path):
 
 def report(path, *flags):
     [result] = recurra("replay", path, "--json", *flags).messages
-    return {name: value for name, value in result.items() if "second" not in name}
+    return {name: value for name, value in result.items() if "second" not in name and name != "ram_hours"}
 
 
 def test_replay_scores_exactly_what_run_answers(table):

@@ -23,7 +23,9 @@ def add_model_flags(parser: ArgumentParser) -> None:
     group.add_argument("--ignore", **names, help="a field to leave out; repeatable")
     group.add_argument("--time", metavar="NAME", help="the field with a row's time; its hour and weekday are context")
     group.add_argument("--budget", metavar="SIZE", help="the memory for all that is learned (default: 2MiB)")
-    group.add_argument("--learner", metavar="NAME", help="the learner (default: mrec)")
+    group.add_argument(
+        "--learner", metavar="NAME", help="mrec (the default), nb, tree, cvfdt, dwm, mrec-nb or mrec-tree"
+    )
     group.add_argument("--seed", metavar="N", type=int, help="the seed of every random choice (default: 0)")
     group.add_argument("--state", metavar="FOLDER", help="keep the model here, and continue from it")
 

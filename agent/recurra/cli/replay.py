@@ -7,13 +7,16 @@ import signal
 import time
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections import Counter
+from collections.abc import Sequence
 from contextlib import ExitStack
 from typing import Any
 
 from recurra.cli import INTERRUPTED
 from recurra.cli.display import counted, listed, score_rows, size, table
+from recurra.cli.evaluating import add_evaluation_flags, evaluation_rows, study_of
 from recurra.cli.options import add_model_flags, model_settings
 from recurra.cli.progress import ProgressBar
+from recurra.evaluation.gauges import RamHours
 from recurra.evaluation.replay import Replay
 from recurra.formats.recording import FileError, Recording
 from recurra.formats.screen import Screen
@@ -30,6 +33,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("file", metavar="FILE", help="the recording; - for stdin")
     parser.add_argument("--json", action="store_true", help="print the result as one JSON object")
     add_replay_flags(parser)
+    add_evaluation_flags(parser)
 
 
 def add_replay_flags(parser: ArgumentParser) -> None:
@@ -69,7 +73,7 @@ def run(args: Namespace) -> int:
     if args.label is None or args.state is None:
         if args.state is not None:
             say("without --label the file is only described, and the state is not used")
-        report = play(args, replay_of(args, Pipeline(settings.new_model(), settings)))
+        report = _evaluate(args, Pipeline(settings.new_model(), settings))
     else:
         from recurra.service.agent import Agent
 
@@ -77,16 +81,18 @@ def run(args: Namespace) -> int:
             agent.save_on_exit = False  # a file that fails half-way will be played again, so it leaves no trace
             if agent.pipeline.frozen:
                 raise ValueError(f"learning is frozen; `recurra unfreeze --state {args.state}` resumes it")
-            report = play(
-                args, replay_of(args, Pipeline(agent.pipeline.model, agent.pipeline.settings)), agent.pipeline.screen
-            )
+            report = _evaluate(args, Pipeline(agent.pipeline.model, agent.pipeline.settings), agent.pipeline.screen)
             agent.labels.forbid_undo()
             agent.save()
     print(to_json(report) if args.json else _in_words(report, args))
     return INTERRUPTED if report["interrupted"] else 0
 
 
-def open_recording(args: Namespace, settings: Settings, reject: Reject) -> Recording:
+def _evaluate(args: Namespace, pipeline: Pipeline, live: Screen | None = None) -> dict[str, Any]:
+    return play(args, study_of(args, pipeline) or replay_of(args, pipeline), live)
+
+
+def open_recording(args: Namespace, settings: Settings, reject: Reject, true_concept: Sequence[str] = ()) -> Recording:
     # An export of `recurra labels` calls its time "time".
     return Recording(
         args.file,
@@ -94,6 +100,7 @@ def open_recording(args: Namespace, settings: Settings, reject: Reject) -> Recor
         time=settings.time or ("time" if settings.clock_context else None),
         ignore=[name for name in args.ignore or () if name],  # a name that was saved need not be in this file
         context=settings.context or (),
+        true_concept=true_concept,
         text=settings.text or (),
         missing=args.missing or (),
         encoding=args.encoding,
@@ -106,10 +113,11 @@ def open_recording(args: Namespace, settings: Settings, reject: Reject) -> Recor
 def play(args: Namespace, replay: Replay, live: Screen | None = None) -> dict[str, Any]:
     """`live` reads the stream that will continue this file."""
     pipeline, settings = replay.pipeline, replay.pipeline.settings
-    recording = open_recording(args, settings, pipeline.reject)
+    recording = open_recording(args, settings, pipeline.reject, replay.true_concept)
     started = time.perf_counter()
+    memory = RamHours(started)
     try:
-        finished = _feed(recording, replay, settings.time or "")
+        finished = _feed(recording, replay, settings.time or "", memory)
     except FileError as error:
         raise FileError(str(error) if f" {args.file}:" in str(error) else f"{args.file}: {error}") from None
     seconds = time.perf_counter() - started
@@ -117,6 +125,8 @@ def play(args: Namespace, replay: Replay, live: Screen | None = None) -> dict[st
         live.adopt(recording.layout)
     scores = replay.scores.summary()
     if finished and args.label is not None and not scores["scored"]:
+        if replay.labels_given:
+            raise FileError(f"{args.file}: no labelled row was held out; give --holdout a shorter period")
         raise FileError(f"{args.file}: no row that could be read has a label in {args.label!r}")
     model = pipeline.model
     return {
@@ -130,13 +140,15 @@ def play(args: Namespace, replay: Replay, live: Screen | None = None) -> dict[st
         "concepts": len(model.concepts()),
         "events": replay.events,
         "memory": {"used": model.memory_used, "budget": model.budget},
+        **replay.findings(),
+        "ram_hours": memory.total,
         "seconds": seconds,
         "rows_per_second": replay.rows / seconds,
         "interrupted": not finished,
     }
 
 
-def _feed(recording: Recording, replay: Replay, time_field: str) -> bool:
+def _feed(recording: Recording, replay: Replay, time_field: str, memory: RamHours) -> bool:
     """Returns False if a signal ended the replay early."""
     finished = True
     with ExitStack() as stack:
@@ -154,9 +166,11 @@ def _feed(recording: Recording, replay: Replay, time_field: str) -> bool:
                 replay.row(line, values, label, recording.row_id)
                 if count % _ROWS_BETWEEN_UPDATES == 0:
                     bar.update(replay.rows)
+                    memory.add(time.perf_counter(), replay.pipeline.model.memory_used)
         except KeyboardInterrupt:
             finished = False
     replay.finish()
+    memory.add(time.perf_counter(), replay.pipeline.model.memory_used)
     return finished
 
 
@@ -177,8 +191,9 @@ def _in_words(report: dict[str, Any], args: Namespace) -> str:
     lines += [
         ("labels", f"{report['labels_learned']:,} learned{late}"),
         *score_rows(report),
+        *evaluation_rows(report),
         ("concepts", f"{report['concepts']}, with {counted(events['concept_recalled'], 'recall')}"),
-        ("memory", f"{size(memory['used'])} of {size(memory['budget'])}"),
+        ("memory", f"{size(memory['used'])} of {size(memory['budget'])}, {report['ram_hours']:.1e} RAM-hours"),
         ("speed", f"{report['rows_per_second']:,.0f} rows a second"),
     ]
     if args.state:

@@ -4,6 +4,7 @@ cimport cython
 from cpython.buffer cimport PyBuffer_FillInfo
 from cpython.bytes cimport PyBytes_FromStringAndSize
 from libc.math cimport fabsf, isfinite
+from libc.stdint cimport INT16_MIN
 from libc.string cimport memcpy, memmove, memset
 from posix.mman cimport MADV_DONTNEED, MAP_ANONYMOUS, MAP_FAILED, MAP_PRIVATE, PROT_READ, PROT_WRITE
 from posix.mman cimport madvise, mmap, munmap
@@ -43,7 +44,8 @@ cdef class Table:
     cdef void recode(self, const Recoding* change, int count) noexcept:
         cdef int row
         for row in range(count):
-            self.i16(row)[change.column] = recoded(change, self.i16(row)[change.column])
+            if self.i16(row)[change.column] != INT16_MIN:  # how the classic learners code a missing reading
+                self.i16(row)[change.column] = recoded(change, self.i16(row)[change.column])
 
     cdef bytes read_text(self, int row):
         return PyBytes_FromStringAndSize(<char*>self.u8(row), self.stride).partition(b"\0")[0]

@@ -3,7 +3,8 @@
 cimport cython
 from libc.stdint cimport int16_t, int64_t, uint16_t
 
-from recurra.core.arena cimport Part, Table
+from recurra.core.arena cimport Table
+from recurra.core.catalogue cimport Record
 from recurra.core.documents cimport Documents
 from recurra.core.effort cimport Effort
 from recurra.core.exemplars cimport Exemplars
@@ -16,7 +17,7 @@ from recurra.core.vocabulary cimport Vocabulary
 
 
 @cython.final
-cdef class Concept(Part):
+cdef class Concept(Record):
     cdef Plan plan
     cdef Scales scales
     cdef Grower grower
@@ -28,18 +29,12 @@ cdef class Concept(Part):
     cdef Table mixer
     cdef Table importances
     cdef Table class_labels  # labels learned, by class
-    cdef Table title  # the name that its user gave it
     cdef Table probabilities  # from the last `predict`
 
     cdef int expected_rows  # between `open` and `start`
-    cdef public int64_t id  # 0 while the slot is free
-    cdef public int64_t labels, episodes
-    cdef public int64_t last_row  # when it last learned
     cdef public int64_t grown_row, grown_labels  # when a tree was last regrown
     cdef public int64_t compared_labels  # when it was last compared with the others
-    cdef public bint pinned
     cdef public float fit  # recent mean probability of the true class, before learning it
-    cdef public float accuracy
 
     cdef void open(self, int64_t id, int expected_rows) noexcept
     cdef void start(self) noexcept

@@ -3,7 +3,7 @@
 cimport cython
 from libc.math cimport sqrtf
 
-from recurra.core.arena cimport F32, U8, Arena
+from recurra.core.arena cimport F32, Arena
 from recurra.core.code cimport Recoding
 from recurra.core.exemplars cimport is_surprise
 from recurra.core.grower cimport Growth
@@ -14,7 +14,6 @@ from recurra.core.plan cimport MAX_EXEMPLARS, MAX_TREES
 
 cdef enum:
     INPUTS = 4  # of its mixer: the linear model, the forest, and the words' two votes
-    TITLE_BYTES = 64
     GROWTH_INTERVAL = 128  # labels between regrown trees; rows, when labels are scarce
 
 cdef float[INPUTS] FIRST_WEIGHTS = [0.4, 0.35, 0.6, 0.3]
@@ -31,11 +30,8 @@ cdef struct Opinion:
 
 
 @cython.final
-cdef class Concept(Part):
-    COUNTERS = (
-        "id", "labels", "episodes", "last_row", "grown_row", "grown_labels", "compared_labels", "pinned", "fit",
-        "accuracy",
-    )
+cdef class Concept(Record):
+    COUNTERS = (*Record.COUNTERS, "grown_row", "grown_labels", "compared_labels", "fit")
 
     def __init__(self, Arena arena, str name, Plan plan, Scales scales, Grower grower, Documents documents):
         super().__init__(arena, name)
@@ -46,7 +42,6 @@ cdef class Concept(Part):
         self.mixer = self.table("mixer", F32)
         self.importances = self.table("importances", F32)
         self.class_labels = self.table("class_labels", F32)
-        self.title = self.table("title", U8)
         self.probabilities = self.scratch(F32)
         self.linear = Linear(arena, f"{name}.linear", plan)
         self.vocabulary = Vocabulary(arena, f"{name}.vocabulary", plan, False)
@@ -54,7 +49,7 @@ cdef class Concept(Part):
         self.exemplars = Exemplars(arena, f"{name}.exemplars", plan, LASTING_SHARE)
 
     def check_sizes(self):
-        self.require(self.id >= 0 and self.labels >= 0 and self.episodes >= 0, "counts")
+        Record.check_sizes(self)
         self.require(self.linear.present == (self.id != 0), "linear model")
         if self.id:
             self.require(self.forest.trees in (4, 8, 12, 16) and self.forest.leaves >= 2, "forest")
@@ -65,8 +60,9 @@ cdef class Concept(Part):
         self.mixer.want(present, (INPUTS + 1) * INPUTS)
         self.importances.want(present, self.plan.width)
         self.class_labels.want(present, self.plan.class_room)
-        self.title.want(present, TITLE_BYTES)
         self.probabilities.want(present, self.plan.class_room)
+        Record.declare(self)
+        self.title.wanted_rows = present
         return 0
 
     cdef void recode(self, const Recoding* change) noexcept:
@@ -92,8 +88,7 @@ cdef class Concept(Part):
         mixer_reset(self.mixer.f32(0), INPUTS, FIRST_WEIGHTS, PLASTICITY)
 
     cdef void close(self) noexcept:
-        self.id = 0
-        self.pinned = self.linear.present = False
+        self.linear.present = False
         self.exemplars.clear()
         self.exemplars.capacity = self.forest.trees = self.forest.leaves = 0
         self.forest.next_tree = self.forest.stumps = self.vocabulary.slots = 0

@@ -11,6 +11,7 @@ from recurra.core.documents cimport Documents
 from recurra.core.events cimport Events
 from recurra.core.features cimport FeatureTable
 from recurra.core.labels cimport ClassTable
+from recurra.core.learner cimport Learner
 from recurra.core.mrec cimport MReC
 from recurra.core.novelty cimport Novelty
 from recurra.core.numeric cimport CLASS_ROOM
@@ -30,6 +31,9 @@ cdef class Engine:
     cdef Context context_table
     cdef Documents documents
     cdef Waiting waiting
+    cdef Learner learner
+
+    # Only with the default learner; otherwise None.
     cdef Novelty novelty
     cdef Corrections corrections
     cdef MReC mrec
@@ -42,7 +46,7 @@ cdef class Engine:
     cdef int candidate_count
     cdef float[CLASS_ROOM] shares  # their probabilities
 
-    cdef int assemble(self, Py_ssize_t budget, tuple context, tuple text, uint64_t seed) except -1
+    cdef int assemble(self, Py_ssize_t budget, tuple context, tuple text, uint64_t seed, str learner) except -1
     cdef int take_row(self, dict row, uint64_t key) except -1
     cdef int find_waiting(self, uint64_t key, bint unlabelled) noexcept
     cdef int check_label(self, int label, object given) except -1

@@ -1,28 +1,42 @@
 """Assembles a model, and leads rows and labels through it."""
 
-from libc.stdint cimport int16_t, uint8_t
+from libc.stdint cimport INT16_MIN, int16_t, uint8_t
 from libc.stdlib cimport abs
 from libc.string cimport memcpy, memset
 
 from recurra.core.context cimport VALUES, Stamp
 from recurra.core.labels cimport NEW_LABEL
 from recurra.core.numeric cimport index_of_max, random_below
+from recurra.core.plan cimport EXPERTS
 from recurra.core.roster cimport trim_peers
 from recurra.core.tracker cimport FILTER
+from recurra.core.transitions cimport NEW
 from recurra.core.waiting cimport CONFIDENCE, KNOWN_CLASSES, LABELLED, PREDICTED
+
+from recurra.core.learners import parse_learner
 
 
 cdef class Engine:
-    def __init__(self, Py_ssize_t budget, tuple context not None, tuple text not None, uint64_t seed, dict state=None):
-        self.assemble(budget, context, text, seed)
+    def __init__(
+        self, Py_ssize_t budget, tuple context not None, tuple text not None, uint64_t seed, str learner not None,
+        dict state=None
+    ):
+        self.assemble(budget, context, text, seed, learner)
         if state is None:
-            self.mrec.fit_budget()
-        else:
-            self.mrec.repository.open_slots(state["plan"]["states"])
+            self.learner.fit_budget()
+            return
+        if self.learner.catalogue is not None:
+            self.learner.catalogue.open_slots(state["plan"]["states"])
+        if self.mrec is not None:
             self.community.pools.open_slots(state["pools"]["slots"])
-            self.arena.load(state)
+        else:
+            self.plan.require(not state["plan"]["sparse"], "sparse rows")
+        self.arena.load(state)
 
-    cdef int assemble(self, Py_ssize_t budget, tuple context, tuple text, uint64_t seed) except -1:
+    cdef int assemble(self, Py_ssize_t budget, tuple context, tuple text, uint64_t seed, str learner) except -1:
+        name, options = parse_learner(learner)
+        if text and name != "mrec":
+            raise ValueError("only the default learner, mrec, can read text")
         self.arena = arena = Arena(budget)
         self.plan = plan = Plan(arena, len(context), seed)
         self.plan.has_text = len(text) > 0
@@ -33,18 +47,25 @@ cdef class Engine:
         self.admission = Admission(arena, plan, self.feature_table, self.scales, self.events)
         self.context_table = Context(arena, plan, self.feature_table, self.scales, context)
         self.documents = Documents(arena, plan, text)
-        self.waiting = Waiting(arena, plan)
-        self.novelty = Novelty(arena, plan, self.scales, self.feature_table, self.events)
-        self.corrections = Corrections(arena, plan)
-        self.mrec = MReC(arena, plan, self.scales, self.context_table, self.documents, self.events)
-        self.community = Community(arena, self.mrec, self.class_table)
+        self.waiting = Waiting(arena, plan, EXPERTS if name == "mrec" else 0)
+        if name == "mrec":
+            self.novelty = Novelty(arena, plan, self.scales, self.feature_table, self.events)
+            self.corrections = Corrections(arena, plan)
+            self.learner = self.mrec = MReC(arena, plan, self.scales, self.context_table, self.documents, self.events)
+            self.community = Community(arena, self.mrec, self.class_table)
+        else:
+            from recurra.core.classic.making import make_learner
+            self.learner = make_learner(name, options, self.feature_table, self.scales, self.events)
+        if self.learner.catalogue is not None:
+            self.learner.catalogue.oldest_first = options["discard"] == "oldest"
         return 0
 
     cdef int refit(self) except -1:
         """Follow a change of the plan or the budget."""
         self.admission.narrow()
-        trim_peers(self.community)
-        return self.mrec.fit_budget()
+        if self.mrec is not None:
+            trim_peers(self.community)
+        return self.learner.fit_budget()
 
     cdef int take_row(self, dict row, uint64_t key) except -1:
         """Predict the row that the feature table has just read, as the stream's next. Returns its waiting slot."""
@@ -52,8 +73,9 @@ cdef class Engine:
         if self.feature_table.has_stranger:
             admit_strangers(self, row)
         self.admission.mark_present()
-        judge_overdue(self)
-        self.mrec.memory.settle_overdue(&self.mrec.effort)
+        if self.mrec is not None:
+            judge_overdue(self)
+            self.mrec.memory.settle_overdue(&self.mrec.effort)
 
         stamp_row(self, row, &stamp)
         cdef int slot = self.waiting.add(key, &stamp)
@@ -62,10 +84,13 @@ cdef class Engine:
             self.documents.read(row)
             self.waiting.handles.i64(slot)[0] = self.documents.handle
         self.scales.observe(self.feature_table.readings.f64(0), self.waiting.codes.i16(slot))
-        if self.scales.recoded:
-            self.scales.recoded = False
-            self.mrec.recent.refit()
-        self.novelty.observe(self.waiting.codes.i16(slot))
+        if self.mrec is None:
+            mark_missing(self, self.waiting.codes.i16(slot))
+        else:
+            if self.scales.recoded:
+                self.mrec.recent.refit()
+            self.novelty.observe(self.waiting.codes.i16(slot))
+        self.scales.recoded = False
         predict(self, slot, &stamp)
         return slot
 
@@ -95,20 +120,37 @@ cdef class Engine:
         """Learn the row that the feature table has just read, which was the stream's row `number`."""
         cdef int slot = self.waiting.slot_of_row(number)
         self.check_label(label, given)
-        if not self.plan.rows or self.feature_table.has_stranger and self.plan.rows < 16:
+        if not self.waiting.count or self.feature_table.has_stranger and self.plan.rows < 16:
             # Only a row of the stream can open columns.
             return self.learn_waiting(self.take_row(row, self.feature_table.fingerprint), label, given)
-        self.scales.encode(self.feature_table.readings.f64(0), self.mrec.row_codes.i16(0))
+        self.scales.encode(self.feature_table.readings.f64(0), self.learner.row_codes.i16(0))
         if slot >= 0 and not self.waiting.notes.u8(slot)[<int>LABELLED] and holds_read_row(self, slot):
             return self.learn_waiting(slot, label, given)
         if self.plan.word_slots:
             self.documents.read(row)
             self.documents.take_up(self.documents.handle)
-        cdef Stamp stamp = self.mrec.memory.tracker.stamp(FILTER)[0]
+        cdef Stamp stamp
+        if self.mrec is None:
+            mark_missing(self, self.learner.row_codes.i16(0))
+            self.waiting.read_stamp(self.waiting.cursor - 1, &stamp)
+        else:
+            stamp = self.mrec.memory.tracker.stamp(FILTER)[0]
         stamp.row = max(0, min(number, self.plan.rows - 1))
         self.context_table.look_up(row, &stamp)
-        self.mrec.predicted_row = -1
+        self.learner.predicted_row = -1
         return learn(self, -1, &stamp, add_class(self, given) if label == NEW_LABEL else label)
+
+
+cdef inline void mark_missing(Engine engine, int16_t* codes) noexcept:
+    """The classic learners leave a missing reading out, where the default one takes the mean."""
+    cdef const double* readings = engine.feature_table.readings.f64(0)
+    cdef int column
+    for column in range(engine.plan.width & ~7):
+        codes[column] = codes[column] if readings[column] == readings[column] else INT16_MIN
+
+
+cdef inline bint has_peers(Engine engine) noexcept:
+    return engine.community is not None and engine.community.active
 
 
 cdef inline bint is_whole(Engine engine, int slot) noexcept:
@@ -118,16 +160,16 @@ cdef inline bint is_whole(Engine engine, int slot) noexcept:
 
 cdef int admit_strangers(Engine engine, dict row) except -1:
     cdef int width = engine.plan.width, name_bytes = engine.plan.name_bytes
-    if row is not None and engine.admission.finds_sparse(len(row)):
+    if row is not None and engine.mrec is not None and engine.admission.finds_sparse(len(row)):
         engine.plan.sparse = True
         engine.refit()
         engine.feature_table.read(row)
     if engine.admission.is_due():
-        placements = engine.admission.make_room(row, engine.mrec.recent.importances.f32(0))
+        placements = engine.admission.make_room(row, engine.learner.usefulness(NEW))
         if engine.plan.width != width or engine.plan.name_bytes != name_bytes:
-            engine.mrec.fit_budget()
+            engine.learner.fit_budget()
         engine.admission.admit(placements)
-        if placements and engine.community.active:
+        if placements and has_peers(engine):
             engine.community.bind()
         engine.feature_table.read(row)
     if engine.feature_table.has_stranger:
@@ -142,21 +184,21 @@ cdef inline int stamp_row(Engine engine, dict row, Stamp* stamp) except -1:
     if engine.plan.attributes:
         recycled = engine.context_table.observe(row, stamp)
         for attribute in range(engine.plan.attributes):
-            if recycled >> attribute & 1:
-                engine.mrec.memory.transitions.forget_value(attribute, stamp.attributes[attribute] % VALUES)
+            if recycled >> attribute & 1 and engine.learner.catalogue is not None:
+                engine.learner.catalogue.transitions.forget_value(attribute, stamp.attributes[attribute] % VALUES)
     return 0
 
 
 cdef inline int predict(Engine engine, int slot, const Stamp* stamp) except -1:
     cdef const int16_t* codes = engine.waiting.codes.i16(slot)
     cdef uint8_t* notes = engine.waiting.notes.u8(slot)
-    cdef const float* local = engine.mrec.probabilities.f32(0) if engine.plan.classes else NULL
+    cdef const float* local = engine.learner.probabilities.f32(0) if engine.plan.classes else NULL
     if local:
-        if engine.mrec.predict(codes, stamp, engine.waiting.evidence.u8(slot)):
+        if engine.learner.predict(codes, stamp, engine.waiting.evidence.u8(slot)):
             notes[<int>KNOWN_CLASSES] = engine.plan.classes
         notes[<int>PREDICTED] = index_of_max(local, engine.plan.classes)
         notes[<int>CONFIDENCE] = <uint8_t><int>(255 * local[notes[<int>PREDICTED]])
-    if engine.community.active and not (local and engine.mrec.effort.active_only):
+    if has_peers(engine) and not (local and engine.learner.effort.active_only):
         engine.community.predict(codes, stamp, local)
         return answer(engine, engine.community.labels, engine.community.probabilities.f32(0))
     return answer(engine, engine.class_table.labels, local)
@@ -179,10 +221,11 @@ cdef int add_class(Engine engine, object given) except -1:
     engine.class_table.make_room(text)
     if engine.plan.class_room != class_room or engine.plan.label_bytes != label_bytes:
         engine.refit()
-    engine.mrec.predicted_row = -1
+    engine.learner.predicted_row = -1
     cdef int label = engine.class_table.add(text)
-    engine.community.bind()
-    engine.community.echoes_outdated = True
+    if engine.mrec is not None:
+        engine.community.bind()
+        engine.community.echoes_outdated = True
     return label
 
 
@@ -192,8 +235,8 @@ cdef inline void take_up_waiting(Engine engine, int slot, Stamp* stamp) noexcept
         words = engine.documents.bag.count
         engine.documents.take_up(engine.waiting.handles.i64(slot)[0])
         if engine.documents.bag.count != words:  # only part of a long text was stored
-            engine.mrec.predicted_row = -1
-    memcpy(engine.mrec.row_codes.data, engine.waiting.codes.i16(slot), engine.waiting.codes.stride)
+            engine.learner.predicted_row = -1
+    memcpy(engine.learner.row_codes.data, engine.waiting.codes.i16(slot), engine.waiting.codes.stride)
 
 
 cdef int learn(Engine engine, int slot, const Stamp* stamp, int label) except -1:
@@ -202,18 +245,20 @@ cdef int learn(Engine engine, int slot, const Stamp* stamp, int label) except -1
     cdef float[CLASS_ROOM] local
     cdef float expected = 0
     cdef int known = waiting.notes.u8(slot)[<int>KNOWN_CLASSES] if slot >= 0 else 0
+    if engine.mrec is None:
+        return engine.learner.learn(stamp, label, 0)
     engine.mrec.rhythm.note_arrival(label)
     if engine.community.active:
         if known:
             engine.mrec.recall(waiting.evidence.u8(slot), known, local)
-        engine.community.learn(engine.mrec.row_codes.i16(0), stamp, &local[0] if known else <float*>NULL, label)
+        engine.community.learn(engine.learner.row_codes.i16(0), stamp, &local[0] if known else <float*>NULL, label)
     if label < known:  # a class that no expert could have named says nothing of their worth
         expected = engine.mrec.learn_mixer(waiting.evidence.u8(slot), stamp.row, label)
         if engine.mrec.rhythm.span_labels == 1:
             engine.corrections.note_label(
                 label != waiting.notes.u8(slot)[<int>PREDICTED], engine.plan.rows - 1 - stamp.row
             )
-    return engine.mrec.learn(stamp, label, expected)
+    return engine.learner.learn(stamp, label, expected)
 
 
 cdef inline int judge_overdue(Engine engine) except -1:
@@ -238,7 +283,7 @@ cdef inline int judge_overdue(Engine engine) except -1:
 cdef bint holds_read_row(Engine engine, int slot) noexcept:
     """Guards against a row number from before a crash, which now belongs to another row."""
     cdef const double* readings = engine.feature_table.readings.f64(0)
-    cdef const int16_t* codes = engine.mrec.row_codes.i16(0)
+    cdef const int16_t* codes = engine.learner.row_codes.i16(0)
     cdef int column
     for column in range(engine.plan.columns):  # rescaling since the prediction may have cost a few steps
         if readings[column] == readings[column] and abs(codes[column] - engine.waiting.codes.i16(slot)[column]) > 16:

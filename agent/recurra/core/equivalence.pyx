@@ -105,8 +105,4 @@ cdef void absorb(Concept small, Concept large) noexcept:
         large.exemplars.add(small.exemplars.codes.i16(slot), small.exemplars.label_at(slot), False)
     for label in range(small.plan.classes):
         large.class_labels.f32(0)[label] += small.class_labels.f32(0)[label]
-    large.labels += small.labels
-    large.episodes += small.episodes
-    large.last_row = max(large.last_row, small.last_row)
-    if small.title.u8(0)[0]:
-        large.title.write_text(0, small.title.read_text(0))
+    large.absorb_record(small)

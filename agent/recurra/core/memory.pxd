@@ -39,5 +39,4 @@ cdef class ConceptMemory(Part):
         const Effort* effort
     ) except -1
     cdef int settle_overdue(self, const Effort* effort) except -1
-    cdef dict usual_context(self, int state)
     cdef bytes context_marks(self, int state)

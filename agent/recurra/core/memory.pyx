@@ -117,12 +117,6 @@ cdef class ConceptMemory(Part):
             settle_labels(self, count, effort)
         return 0
 
-    cdef dict usual_context(self, int state):
-        return {
-            name: self.context.describe(attribute, self.transitions.usual_value(attribute, state))
-            for attribute, name in enumerate(self.context.names)
-        }
-
     cdef bytes context_marks(self, int state):
         values = [self.transitions.usual_value(attribute, state) for attribute in range(self.plan.attributes)]
         return b"".join([self.context.write_mark(attribute, value) for attribute, value in enumerate(values)])

@@ -4,7 +4,7 @@ from cpython.long cimport PyLong_AsLongLongAndOverflow, PyLong_CheckExact
 from libc.stdint cimport int64_t, uint64_t
 from libc.string cimport memset
 
-from recurra.core.concept cimport Concept
+from recurra.core.catalogue cimport Catalogue, Record
 from recurra.core.engine cimport Engine
 from recurra.core.features cimport FeatureTable
 from recurra.core.labels cimport NO_LABEL
@@ -12,7 +12,6 @@ from recurra.core.matrix cimport Matrix
 from recurra.core.numeric cimport scramble
 from recurra.core.parking cimport idle_ids, park, unpark
 from recurra.core.pools cimport MAX_GRID_FEATURES
-from recurra.core.repository cimport Repository
 from recurra.core.roster cimport admit_peer, describe_peers, dismiss_peer
 from recurra.core.summary cimport summarise
 from recurra.core.text cimport hash_bytes, hash_text
@@ -105,17 +104,17 @@ cdef class Model(Engine):
     @property
     def concept(self):
         """The id of the concept in force, or None before any label."""
-        cdef Repository repository = self.mrec.repository
-        return repository.at(repository.active).id if repository.active != NEW else None
+        cdef Catalogue catalogue = self.learner.catalogue
+        return catalogue.record(catalogue.active).id if catalogue is not None and catalogue.active != NEW else None
 
     @property
     def strategy(self):
         """How hard the learner works: "full", "saver" or "survival". It is not saved."""
-        return self.mrec.strategy
+        return self.learner.strategy
 
     @strategy.setter
     def strategy(self, str name not None):
-        self.mrec.set_strategy(name)
+        self.learner.set_strategy(name)
 
     @property
     def has_events(self):
@@ -155,6 +154,7 @@ cdef class Model(Engine):
         self.plan.selector, self.plan.selector_limit = selector, limit
 
     def _change_text(self, tuple fields):
+        require_default(self, "read text")
         self.documents.fields = self.feature_table.text_fields = fields
         self.plan.has_text = len(fields) > 0
         self.documents.take_up(0)
@@ -193,10 +193,11 @@ cdef class Model(Engine):
 
     def concepts(self):
         """The stored concepts, oldest first."""
-        return sorted([describe(self, state) for state in self.mrec.repository.live_states()], key=concept_id)
+        states = [] if self.learner.catalogue is None else self.learner.catalogue.live_states()
+        return sorted([describe(self, state) for state in states], key=concept_id)
 
     def name_concept(self, id, str name not None):
-        cdef Concept concept = self.mrec.repository.at(self.mrec.repository.state_of(id))
+        cdef Record concept = record_of(self, id)
         text = name.encode()
         if len(text) > concept.title.columns or b"\0" in text:
             raise ValueError(f"a concept's name may have at most {concept.title.columns} bytes, and no NUL character")
@@ -204,49 +205,64 @@ cdef class Model(Engine):
 
     def pin_concept(self, id, bint pinned=True):
         """A pinned concept is neither discarded nor merged away."""
-        self.mrec.repository.at(self.mrec.repository.state_of(id)).pinned = pinned
+        record_of(self, id).pinned = pinned
 
     def forget_concept(self, id):
-        self.mrec.repository.remove(self.mrec.repository.state_of(id), NEW)
-        self.mrec.repository.fit_budget(self.mrec.repository.active)
+        record_of(self, id)
+        self.learner.catalogue.remove(self.learner.catalogue.state_of(id), NEW)
+        if self.mrec is None:
+            self.learner.fit_budget()
+        else:
+            self.mrec.repository.fit_budget(self.mrec.repository.active)
+
+    @property
+    def can_share(self):
+        """Whether its learner makes summaries and uses peers."""
+        return self.mrec is not None
 
     def peers(self):
         """The peers whose summaries are held, and how each does on local labels."""
-        return describe_peers(self.community)
+        return [] if self.mrec is None else describe_peers(self.community)
 
     def remove_peer(self, str name not None):
         """Returns whether there was such a peer."""
-        return bool(dismiss_peer(self.community, name))
+        return self.mrec is not None and bool(dismiss_peer(self.community, name))
 
     @property
     def granularity(self):
         """How many features divide the regions in which peers are weighted: 0 to 4."""
-        return self.community.pools.granularity
+        return 0 if self.mrec is None else self.community.pools.granularity
 
     @granularity.setter
     def granularity(self, int features):
+        require_default(self, "weigh peers")
         if not 0 <= features <= MAX_GRID_FEATURES:
             raise ValueError("the granularity must be from 0 to 4")
         self.community.pools.granularity = features
 
     def _add_peer(self, str name not None, dict content not None):
+        require_default(self, "use peers")
         return bool(admit_peer(self.community, name, content))
 
     def _summarise(self, int max_bytes, bint active_only):
+        require_default(self, "make a summary")
         return summarise(self.mrec, self.class_table, max_bytes, active_only)
 
     def _park(self):
-        park(self.mrec)
+        if self.mrec is not None:
+            park(self.mrec)
 
     def _idle_ids(self):
-        return idle_ids(self.mrec)
+        return [] if self.mrec is None else idle_ids(self.mrec)
 
     def _dump_concepts(self):
-        return {name: part for name, part in self.arena.dump().items() if name.startswith(CONCEPT_PARTS)}
+        return {name: part for name, part in self.arena.dump().items() if name.startswith(CONCEPT_PARTS) and self.mrec}
 
     def _unpark(self, Py_ssize_t budget, tuple context not None, tuple text not None, dict state, list ids not None):
+        if self.mrec is None:
+            return
         cdef Engine earlier = Engine.__new__(Engine)  # only the parts that were dumped get any memory
-        earlier.assemble(budget, context, text, 0)
+        earlier.assemble(budget, context, text, 0, "mrec")
         earlier.mrec.repository.open_slots(state["plan"]["states"])
         for name in [name for name in earlier.arena.parts if not name.startswith(CONCEPT_PARTS)]:
             del earlier.arena.parts[name]
@@ -275,8 +291,9 @@ cdef class Model(Engine):
             self.context_table.names = names[:count]
             self.plan.attributes = count
             self.refit()
-        self.mrec.memory.transitions.causes.clear()
-        for row in range(self.mrec.memory.tracker.stamps.rows):
+        if self.learner.catalogue is not None:
+            self.learner.catalogue.transitions.causes.clear()
+        for row in range(0 if self.mrec is None else self.mrec.memory.tracker.stamps.rows):
             memset(self.mrec.memory.tracker.stamp(row).attributes, 0, 32)
 
 
@@ -284,21 +301,42 @@ def concept_id(concept):
     return concept["id"]
 
 
+cdef int require_default(Model model, str purpose) except -1:
+    if model.mrec is None:
+        raise ValueError(f"only the default learner, mrec, can {purpose}")
+    return 0
+
+
+cdef Record record_of(Model model, object id):
+    cdef Catalogue catalogue = model.learner.catalogue
+    if catalogue is None:
+        raise ValueError(f"there is no concept {id}: this learner stores none")
+    return catalogue.record(catalogue.state_of(id))
+
+
 cdef dict describe(Model model, int state):
-    cdef Concept concept = model.mrec.repository.at(state)
-    ranking = sorted([(-concept.importances.f32(0)[column], column) for column in range(model.plan.columns)])
+    cdef Catalogue catalogue = model.learner.catalogue
+    cdef Record concept = catalogue.record(state)
+    cdef const float* usefulness = model.learner.usefulness(state)
+    ranking = sorted([(-usefulness[column], column) for column in range(model.plan.columns)])
     features = [model.feature_table.column_name(column) for weight, column in ranking[:5] if weight]
-    features += list(filter(None, [model.documents.spell(key) for key in concept.vocabulary.best_keys(10)]))[:5]
+    if model.mrec is not None:
+        keys = model.mrec.repository.at(state).vocabulary.best_keys(10)
+        features += list(filter(None, [model.documents.spell(key) for key in keys]))[:5]
+    context = {
+        name: model.context_table.describe(attribute, catalogue.transitions.usual_value(attribute, state))
+        for attribute, name in enumerate(model.context_table.names)
+    }
     return {
         "id": concept.id,
         "name": concept.title.read_text(0).decode(errors="ignore") or None,
         "pinned": concept.pinned,
-        "active": state == model.mrec.repository.active,
-        "probability": round(model.mrec.memory.belief.f32(0)[state], 3),
+        "active": state == catalogue.active,
+        "probability": round(model.learner.belief_in(state), 3),
         "labels": concept.labels,
         "idle_rows": model.plan.rows - concept.last_row,
         "accuracy": round(concept.accuracy, 3),
-        "context": model.mrec.memory.usual_context(state),
+        "context": context,
         "features": features,
     }
 

@@ -2,10 +2,10 @@
 
 cimport cython
 from libc.math cimport sqrtf
-from libc.stdint cimport int32_t
+from libc.stdint cimport int16_t, int32_t
 from libc.string cimport memset
 
-from recurra.core.arena cimport F32, I16, Arena
+from recurra.core.arena cimport F32, Arena
 from recurra.core.context cimport Context
 from recurra.core.documents cimport Documents
 from recurra.core.events cimport Events
@@ -13,8 +13,9 @@ from recurra.core.exemplars cimport is_surprise
 from recurra.core.grower cimport Grower
 from recurra.core.mixer cimport mixer_learn, mixer_predict, mixer_reset, vote_evidence
 from recurra.core.numeric cimport CLASS_ROOM, normalise
-from recurra.core.plan cimport EXPERTS, MAX_EXEMPLARS, MAX_TREES
+from recurra.core.plan cimport EXPERTS, Plan
 from recurra.core.recent cimport CONCEPTS, DEPARTURE, DISCRIMINANT, FOREST, FRESH_FOREST, LAST_LABEL, NEIGHBOURS
+from recurra.core.scales cimport Scales
 from recurra.core.tracker cimport FILTER, Tracker
 from recurra.core.transitions cimport NEW, Transitions
 
@@ -28,54 +29,39 @@ cdef float[EXPERTS] FIRST_WEIGHTS = [0.1, 0.1, 0.12, 0.05, 0.05, 0.1, 0.2, 0, 0.
 cdef float PLASTICITY = 0.05
 cdef float VOTE_FLOOR = 0.03
 
-STRATEGIES = {
-    "full": Effort(trees=MAX_TREES, reach=MAX_EXEMPLARS, patience=1, scouting=2, frugal=False, active_only=False),
-    "saver": Effort(trees=8, reach=256, patience=32, scouting=0.1, frugal=True, active_only=False),
-    "survival": Effort(trees=8, reach=256, patience=32, scouting=0.1, frugal=True, active_only=True),
-}
-
 
 @cython.final
-cdef class MReC(Part):
+cdef class MReC(Learner):
     COUNTERS = ("planned_states",)
 
     def __init__(self, Arena arena, Plan plan, Scales scales, Context context, Documents documents, Events events):
-        super().__init__(arena, "mrec")
-        self.plan = plan
-        self.scales = scales
-        self.set_strategy("full")
+        super().__init__(arena, "mrec", scales)
         self.mixer = self.table("mixer", F32)
-        self.probabilities = self.table("probabilities", F32)
-        self.row_codes = self.scratch(I16)
         self.scores = self.scratch(F32)
         self.evidence = self.scratch(F32)
         self.rhythm = Rhythm(arena, plan)
         grower = Grower(arena, plan, scales)
         self.recent = RecentExperts(arena, plan, grower, documents)
         tracker = Tracker(arena, plan, Transitions(arena, plan))
-        self.repository = Repository(arena, grower, documents, tracker, events)
+        self.catalogue = self.repository = Repository(arena, grower, documents, tracker, events)
         self.memory = ConceptMemory(arena, context, self.repository)
 
     cdef int declare(self) except -1:
         self.mixer.want(EXPERTS + 1, EXPERTS)
-        self.probabilities.want(1, self.plan.class_room)
-        self.row_codes.want(1, self.plan.width)
         self.scores.want(1, self.plan.width)
         self.evidence.want(self.plan.class_room, EXPERTS)
-        return 0
+        return Learner.declare(self)
 
     cdef int settle(self) except -1:
-        self.predicted_row = -1
         if not self.plan.labels:
             mixer_reset(self.mixer.f32(0), EXPERTS, FIRST_WEIGHTS, PLASTICITY)
-        return 0
+        return Learner.settle(self)
 
-    cdef int set_strategy(self, str name) except -1:
-        if name not in STRATEGIES:
-            raise ValueError(f"there is no strategy {name!r}; choose from: {', '.join(STRATEGIES)}")
-        self.strategy, self.effort = name, STRATEGIES[name]
-        self.predicted_row = -1
-        return 0
+    cdef const float* usefulness(self, int state) noexcept:
+        return (self.recent.importances if state == NEW else self.repository.at(state).importances).f32(0)
+
+    cdef float belief_in(self, int state) noexcept:
+        return self.memory.belief.f32(0)[state]
 
     cdef int fit_budget(self) except -1:
         """Rearrange the arena after a change of features, classes, concepts or budget."""

@@ -3,54 +3,27 @@
 cimport cython
 
 from recurra.core.arena cimport Arena
-from recurra.core.plan cimport MAX_STATES
+from recurra.core.catalogue cimport MAX_CONCEPTS, Record
+from recurra.core.events cimport Events
+from recurra.core.plan cimport Plan
 from recurra.core.transitions cimport NEW
 
 
 cdef enum:
     LEAST_ROWS = 32  # that an idle concept keeps
-    MAX_CONCEPTS = 24
-    FADING_ROWS = 20_000  # idle for this long, a concept is half as likely to return
 
 
 @cython.final
-cdef class Repository(Part):
-    COUNTERS = ("last_id", "active", "settled")
-
+cdef class Repository(Catalogue):
     def __init__(self, Arena arena, Grower grower, Documents documents, Tracker tracker, Events events):
-        super().__init__(arena, "repository")
-        self.plan = grower.plan
+        super().__init__(arena, tracker.transitions, events)
         self.scales = grower.scales
         self.documents = documents
         self.grower = grower
         self.tracker = tracker
-        self.transitions = tracker.transitions
-        self.events = events
-        self.slots = [None]
 
-    cdef int check(self) except -1:
-        live = self.live_states()
-        self.require(len(self.slots) == self.plan.states, "slots")
-        self.require(self.active in [NEW, *live] and self.settled in [NEW, *live], "active concept")
-        self.require(all([self.at(state).id <= self.last_id for state in live]), "ids")
-        return 0
-
-    cdef int settle(self) except -1:
-        self.transitions.live.clear()
-        for state in self.live_states():
-            self.transitions.live.f32(0)[<int>state] = 1
-        return 0
-
-    cdef int open_slots(self, int states) except -1:
-        self.require(1 <= states <= MAX_STATES, "slots")
-        while len(self.slots) < states:
-            name = f"concept{len(self.slots)}"
-            self.slots.append(Concept(self.arena, name, self.plan, self.scales, self.grower, self.documents))
-        self.plan.states = states
-        return 0
-
-    cdef list live_states(self):
-        return [state for state in range(1, len(self.slots)) if self.at(state).id]
+    cdef Record new_record(self, str name):
+        return Concept(self.arena, name, self.plan, self.scales, self.grower, self.documents)
 
     cdef int64_t concept_bytes(self) except -1:
         cdef Concept concept
@@ -67,19 +40,6 @@ cdef class Repository(Part):
             rows += self.at(state).exemplars.capacity - min(<int>LEAST_ROWS, self.plan.concept_rows)
         rows -= self.plan.concept_rows // 2
         return self.arena.limit - self.arena.wanted_bytes() + rows * (2 * self.plan.width + 2) - 32 * self.plan.states
-
-    cdef int state_of(self, object id) except -1:
-        for state in self.live_states():
-            if self.at(state).id == id:
-                return state
-        raise ValueError(f"there is no concept {id}")
-
-    cdef double utility(self, int state) noexcept:
-        """The cost of learning it again, times the chance that it returns."""
-        cdef Concept concept = self.at(state)
-        cdef double skill = max(0.02, concept.accuracy - 1.0 / max(2, self.plan.classes))
-        cdef double idle = max(0, self.plan.rows - concept.last_row)
-        return min(concept.labels, 2000) * skill * (concept.episodes + 0.5) / (idle + FADING_ROWS)
 
     cdef int create(self) except -1:
         """Returns the new concept's state, or NEW if pinned concepts leave no room."""
@@ -100,10 +60,7 @@ cdef class Repository(Part):
         """Free a slot. Its probability and its place in the context history go to `heir`."""
         self.at(state).close()
         self.tracker.hand_over(state, heir)
-        self.transitions.forget_state(state, heir)
-        self.active = heir if self.active == state else self.active
-        self.settled = heir if self.settled == state else self.settled
-        return 0
+        return Catalogue.remove(self, state, heir)
 
     cdef int fit_budget(self, int favoured) except -1:
         """Size every concept to suit the plan, and rearrange the arena."""
@@ -114,11 +71,11 @@ cdef class Repository(Part):
             self.at(state).vocabulary.slots = self.plan.concept_word_slots
             self.at(state).exemplars.capacity = min(<int>LEAST_ROWS, self.plan.concept_rows)
         reserve = (self.plan.concept_rows // 2) * row_bytes  # so that the concept in use can go on learning
-        while self.arena.wanted_bytes() + reserve > self.arena.limit and discard_one(self, favoured, False):
+        while self.arena.wanted_bytes() + reserve > self.arena.limit and self.discard_one(favoured, False):
             pass
         if favoured != NEW and not self.at(favoured).labels and self.arena.wanted_bytes() > self.arena.limit:
             self.remove(favoured, NEW)
-        while self.arena.wanted_bytes() > self.arena.capacity and discard_one(self, NEW, True):
+        while self.arena.wanted_bytes() > self.arena.capacity and self.discard_one(NEW, True):
             pass
 
         spare = self.arena.limit - self.arena.wanted_bytes()
@@ -137,12 +94,9 @@ cdef class Repository(Part):
 
 
 cdef int claim_slot(Repository repository, int64_t id, int rows) except -1:
-    cdef Plan plan = repository.plan
-    if len(repository.live_states()) >= MAX_CONCEPTS and not discard_one(repository, NEW, False):
+    cdef int slot = repository.free_slot(MAX_CONCEPTS)
+    if slot == NEW:
         return NEW
-    free = [state for state in range(1, plan.states) if not repository.at(state).id]
-    cdef int slot = free[0] if free else plan.states
-    repository.open_slots(max(plan.states, slot + 1))
     repository.at(slot).open(id, rows)
     repository.fit_budget(slot)
     if not repository.at(slot).id:
@@ -163,32 +117,3 @@ cdef void size_forest(Concept concept, Plan plan) noexcept:
     cdef int size = concept.forest.trees * concept.forest.leaves, planned = plan.concept_trees * plan.concept_leaves
     if 2 * size > 3 * planned or 2 * size <= planned:
         concept.forest.trees, concept.forest.leaves = plan.concept_trees, plan.concept_leaves
-
-
-cdef inline bint is_protected(Repository repository, Concept concept) noexcept:
-    return concept.pinned or concept.id <= repository.spared_id
-
-
-cdef int discard_one(Repository repository, int spared, bint even_pinned) except -1:
-    """Discard the least useful concept, and say whether there was one. Pinned and active ones go last."""
-    cdef Concept concept
-    ranking = [
-        (repository.at(state).pinned, state == repository.active, repository.utility(state), state)
-        for state in repository.live_states()
-        if state != spared and (even_pinned or not is_protected(repository, repository.at(state)))
-    ]
-    if not ranking:
-        return False
-    _, _, utility, state = min(ranking)
-    concept = repository.at(state)
-    repository.events.emit(
-        "concept_discarded",
-        {
-            "concept": concept.id,
-            "utility": round(utility, 4),
-            "labels": concept.labels,
-            "idle_rows": repository.plan.rows - concept.last_row,
-        },
-    )
-    repository.remove(state, NEW)
-    return True

@@ -23,12 +23,13 @@ cdef class Waiting(Part):
     cdef Plan plan
     cdef Table keys  # a hash of the row's id or, without one, of its values
     cdef Table codes
-    cdef Table evidence  # EXPERTS bytes a class
+    cdef Table evidence
     cdef Table stamps  # the context attributes
     cdef Table handles  # of the rows' words
     cdef Table notes
     # A hash index. Each holds a slot + 1, or 0; a chain runs from the newest row to older ones.
     cdef Table heads, links
+    cdef int experts  # bytes of evidence a class
     cdef public int count
     cdef public int cursor  # the slot after the newest row's
 

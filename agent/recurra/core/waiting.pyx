@@ -5,16 +5,16 @@ from libc.stdint cimport uint32_t
 
 from recurra.core.arena cimport I16, I64, U8, U32, U64, Arena
 from recurra.core.code cimport Recoding
-from recurra.core.plan cimport EXPERTS
 
 
 @cython.final
 cdef class Waiting(Part):
     COUNTERS = ("count", "cursor")
 
-    def __init__(self, Arena arena, Plan plan):
+    def __init__(self, Arena arena, Plan plan, int experts):
         super().__init__(arena, "waiting")
         self.plan = plan
+        self.experts = experts
         self.keys = self.table("keys", U64)
         self.codes = self.table("codes", I16)
         self.evidence = self.table("evidence", U8)
@@ -28,7 +28,7 @@ cdef class Waiting(Part):
         cdef int rows = self.plan.waiting_rows
         self.keys.want(rows, 1)
         self.codes.want(rows, self.plan.width)
-        self.evidence.want(rows, self.plan.class_room * EXPERTS)
+        self.evidence.want(rows, self.plan.class_room * self.experts)
         self.stamps.want(rows, self.plan.attributes)
         self.handles.want(rows, self.plan.word_slots > 0)
         self.heads.want(1, rows // 4 + 1)

@@ -9,6 +9,8 @@ from cpython.long cimport PyLong_CheckExact
 from cpython.mem cimport PyMem_Free, PyMem_Malloc
 from libc.math cimport INFINITY, M_PI, NAN, cos, fabs, isnan, sin, sqrt
 
+from recurra.core.moments cimport Moments, moments_add, moments_correlation, no_moments
+
 # Larger values count as missing: their squares would overflow.
 cdef double LARGEST = 1e100
 
@@ -119,24 +121,12 @@ cdef class Window:
         """Pearson's coefficient over the samples that have both channels; 0 if either is constant."""
         cdef const double* first = self.ring(first_name)
         cdef const double* second = self.ring(second_name)
-        cdef Py_ssize_t i, present = 0
-        cdef double first_mean = 0, second_mean = 0, first_squares = 0, second_squares = 0, products = 0
-        cdef double first_step, second_step
+        cdef Py_ssize_t i
+        cdef Moments moments = no_moments()
         for i in range(self.count):
             if not (isnan(first[i]) or isnan(second[i])):
-                present += 1
-                first_step = first[i] - first_mean
-                second_step = second[i] - second_mean
-                first_mean += first_step / present
-                second_mean += second_step / present
-                first_squares += first_step * (first[i] - first_mean)
-                second_squares += second_step * (second[i] - second_mean)
-                products += first_step * (second[i] - second_mean)
-        if present < 2:
-            return NAN
-        if first_squares <= 0 or second_squares <= 0:
-            return 0.0
-        return products / sqrt(first_squares) / sqrt(second_squares)
+                moments_add(&moments, first[i], second[i])
+        return moments_correlation(&moments)
 
     def band_energies(self, name, bands):
         """The channel's mean square in each (low, high) band, in Hz. A sine of amplitude A gives A * A / 2.

@@ -10,10 +10,12 @@ from recurra.service.pipeline import Pipeline
 MAX_UNLABELLED = 10_000  # rows that can await a later line with their id and label
 
 # A row's line, its number in the model, the id under which it waits there, and its values.
-_Row = tuple[int, int, str | None, dict[str, Any]]
+Row = tuple[int, int, str | None, dict[str, Any]]
 
 
 class Replay:
+    true_concept: tuple[str, ...] = ()  # the column, if any, that `row` takes out to judge concepts by
+
     def __init__(self, pipeline: Pipeline, label_share: float = 1.0, label_delay: int = 0, seed: int = 0) -> None:
         self.pipeline = pipeline
         self.scores = Scoreboard(pipeline.model.max_classes)
@@ -23,9 +25,9 @@ class Replay:
         self._share = label_share
         self._delay = label_delay
         self._draw = random.Random(seed).random
-        self._on_the_way: deque[tuple[_Row, Any, str]] = deque()
-        self._unlabelled: OrderedDict[str, tuple[_Row, Guess]] = OrderedDict()
-        pipeline.on_event = lambda event: self.events.update([event["event"]])
+        self._on_the_way: deque[tuple[Row, Any, str]] = deque()
+        self._unlabelled: OrderedDict[str, tuple[Row, Guess]] = OrderedDict()
+        pipeline.on_event = self._on_event
 
     def row(self, line: int, values: dict[str, Any], label: Any = None, id: object = None) -> None:
         """Predict a row, score it, and give the labels that are due."""
@@ -70,8 +72,18 @@ class Replay:
         """Give the labels that are still on their way, so that a saved model misses none."""
         self._give_up_to(self.pipeline.model.rows)
 
-    def _judge(self, row: _Row, guess: Guess, label: Any, truth: str) -> None:
+    def findings(self) -> dict[str, Any]:
+        """What it measured beside the scores."""
+        return {}
+
+    def _on_event(self, event: dict[str, Any]) -> None:
+        self.events[event["event"]] += 1
+
+    def _judge(self, row: Row, guess: Guess, label: Any, truth: str) -> None:
         self.scores.score(guess, truth)
+        self._send(row, label, truth)
+
+    def _send(self, row: Row, label: Any, truth: str) -> None:
         if self._share == 1 or self._draw() < self._share:
             self._on_the_way.append((row, label, truth))
 

@@ -72,6 +72,7 @@ class Scoreboard:
             "scored": total,
             "accuracy": _share(right.total(), total),
             "kappa": _share(right.total() * total - by_chance, total * total - by_chance),
+            "kappa_temporal": _share(right.total() - last_right, total - last_right),
             "recall": {name: right[truth] / actual[truth] for name, truth in classes.items()},
             "support": {name: actual[truth] for name, truth in classes.items()},
             "baselines": {"majority": _share(majority_right, total), "repeat_last": _share(last_right, total)},

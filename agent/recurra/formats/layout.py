@@ -25,15 +25,19 @@ class Flags(NamedTuple):
     missing: Sequence[str]
     day_first: bool | None
     decimal: str | None
+    true_concept: Sequence[str] = ()  # One name, or none. It is read as context is.
 
     def named_columns(self) -> list[tuple[str, str]]:
         """Pairs of a flag and the name given to it."""
         flags = {"--label": self.label, "--ignore": self.ignore, "--context": self.context, "--text": self.text}
+        flags["--true-concept"] = self.true_concept
         return [(flag, name) for flag, names in flags.items() for name in names]
 
     def spellings(self, names: Sequence[str]) -> dict[str, str]:
         """Context and text must come out under the names that the learner was given."""
-        return {name: given for given in (*self.context, *self.text) for name in found([given], names)}
+        return {
+            name: given for given in (*self.context, *self.text, *self.true_concept) for name in found([given], names)
+        }
 
 
 class Layout:
@@ -62,7 +66,7 @@ class Layout:
             self.left_out |= dict.fromkeys(self.time.names, "the time")
         unjudged = {*self.left_out, *found([*flags.label, *flags.ignore, *flags.text], names)}
         columns = [column for name, column in self.columns.items() if name not in unjudged]
-        context = found(flags.context, names)
+        context = found([*flags.context, *flags.true_concept], names)
         mark_of_file = most_common(Counter(mark for column in columns for mark in column.marks_shown))
         for column in columns:
             column.mark = flags.decimal or mark_of_file

@@ -40,12 +40,15 @@ class Recording:
         encoding: str = "utf-8",
         day_first: bool | None = None,
         decimal: str | None = None,
+        true_concept: Sequence[str] = (),
         reject: Reject,
     ) -> None:
         if decimal not in (None, ".", ","):
             raise FileError(f"--decimal takes . or , and not {decimal!r}")
         self._path, self._encoding, self._reject = path, encoding, reject
-        self._flags = Flags([] if label is None else [label], ignore, context, text, time, missing, day_first, decimal)
+        self._flags = Flags(
+            [] if label is None else [label], ignore, context, text, time, missing, day_first, decimal, true_concept
+        )
 
     def __enter__(self) -> Self:
         self._source = Source(self._path, self._encoding, self._reject)

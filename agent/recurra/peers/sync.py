@@ -38,6 +38,8 @@ class Sync:
     def __init__(
         self, config: Config, peers: PeersConfig, agent: Agent, loop: Loop, strategy: Callable[[], Switch]
     ) -> None:
+        if not agent.pipeline.model.can_share:
+            raise ValueError(f"[peers] needs the default learner, mrec, not {agent.pipeline.model.learner}")
         self._config = peers
         self._agent = agent
         self._loop = loop

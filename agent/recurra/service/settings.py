@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from recurra import Classifier
+from recurra.core.learners import parse_learner
 from recurra.log import say
 
 if TYPE_CHECKING:
@@ -36,7 +37,7 @@ class Settings(NamedTuple):
 
     def load_model(self, data: "Sliceable") -> Classifier:
         model = Classifier.from_bytes(data, budget=self.budget, context=self._all_context(), text=self.text or ())
-        if self.learner not in (None, model.learner):
+        if self.learner is not None and parse_learner(self.learner) != parse_learner(model.learner):
             raise ValueError(f"the saved model's learner is {model.learner}, and cannot become {self.learner}")
         return model
 
