@@ -16,6 +16,8 @@ def carry_out(folder: str, fields: dict[str, str]) -> str:
     reply = ask(folder, request)
     if request["command"] == "name":
         return f"concept {request['concept']} is now {request['name']!r}" if request["name"] else "the name is removed"
+    if request["command"] == "start":
+        return f"every row is {reply['label']} until you press Stop"
     return label_in_words(request["command"], reply)
 
 
