@@ -13,6 +13,7 @@ class Stream(NamedTuple):
     rows: list[dict[str, float | str]]
     labels: list[str]
     context: tuple[str, ...]
+    text: tuple[str, ...] = ()
 
 
 def streams_folder() -> Path:
@@ -40,12 +41,13 @@ def load_column(name: str, column: str) -> list[str]:
 def load_stream(name: str) -> Stream:
     records = _records(name)
     context = ("place",) if {"subject", "place"} <= records[0].keys() else ()
+    text = ("text",) if "text" in records[0] else ()
     rows: list[dict[str, float | str]] = [
         {
-            key: cell if key in context else float(cell)
+            key: cell if key in context or key in text else float(cell)
             for key, cell in record.items()
             if cell and key not in NOT_FEATURES
         }
         for record in records
     ]
-    return Stream(rows, [record["label"] for record in records], context)
+    return Stream(rows, [record["label"] for record in records], context, text)

@@ -5,18 +5,25 @@ import tempfile
 import time
 from pathlib import Path
 from statistics import geometric_mean
+from typing import Any, NamedTuple
 
 from recurra import Classifier
 from recurra_host.streams import Stream, load_stream, stream_names
 
 
-def time_recurra(stream: Stream) -> float:
-    model = Classifier()
+class Run(NamedTuple):
+    seconds: float
+    accuracy: float  # in percent
+
+
+def time_dicts(model: Any, stream: Stream) -> Run:
+    """For Recurra's models and River's."""
+    right = 0
     start = time.perf_counter()
     for row, label in zip(stream.rows, stream.labels, strict=True):
-        model.predict_one(row)
+        right += model.predict_one(row) == label
         model.learn_one(row, label)
-    return time.perf_counter() - start
+    return Run(time.perf_counter() - start, 100 * right / len(stream.rows))
 
 
 def write_arff(stream: Stream, path: Path) -> None:
@@ -28,9 +35,9 @@ def write_arff(stream: Stream, path: Path) -> None:
             print(*(row.get(name, "?") for name in names), label, sep=",", file=file)
 
 
-def time_moa(stream: Stream, repeats: int) -> float:
-    """The loop runs in Java on rows already in memory, after one pass that warms the JIT."""
-    from capymoa.classifier import AdaptiveRandomForestClassifier
+def time_moa(stream: Stream, repeats: int, learner: str, **settings: object) -> Run:
+    """The loop runs in Java on rows already in memory, after one pass that warms the JIT. `learner` is CapyMOA's."""
+    from capymoa import classifier
     from capymoa.evaluation import ClassificationEvaluator
     from capymoa.stream import ARFFStream
     from jpype import JClass
@@ -43,15 +50,15 @@ def time_moa(stream: Stream, repeats: int) -> float:
         while reader.hasMoreInstances():
             instances.add(reader.nextInstance().getData())
     loops = JClass("moa.evaluation.EfficientEvaluationLoops")
-    seconds = []
+    runs = []
     for _ in range(1 + repeats):
         cached = JClass("moa.streams.CachedInstancesStream")(instances)
-        forest = AdaptiveRandomForestClassifier(source.get_schema(), ensemble_size=10).moa_learner
+        model = getattr(classifier, learner)(source.get_schema(), **settings).moa_learner
         evaluator = ClassificationEvaluator(source.get_schema()).moa_basic_evaluator
         start = time.perf_counter()
-        loops.PrequentialEvaluation(cached, forest, evaluator, None, -1, len(stream.rows), False, False)
-        seconds.append(time.perf_counter() - start)
-    return min(seconds[1:])
+        loops.PrequentialEvaluation(cached, model, evaluator, None, -1, len(stream.rows), False, False)
+        runs.append(Run(time.perf_counter() - start, 100 * evaluator.getFractionCorrectlyClassified()))
+    return min(runs[1:])
 
 
 def main(argv: list[str]) -> None:
@@ -63,8 +70,8 @@ def main(argv: list[str]) -> None:
     print(f"{'stream':18}{'Recurra':>10}{'MOA ARF10':>11}{'ratio':>8}")
     for name in args.streams or stream_names("sensor"):
         stream = load_stream(name)
-        ours = min(time_recurra(stream) for _ in range(args.repeats))
-        theirs = time_moa(stream, args.repeats)
+        ours = min(time_dicts(Classifier(), stream).seconds for _ in range(args.repeats))
+        theirs = time_moa(stream, args.repeats, "AdaptiveRandomForestClassifier", ensemble_size=10).seconds
         ratios.append(theirs / ours)
         rows = len(stream.rows)
         print(f"{name:18}{rows / ours:10,.0f}{rows / theirs:11,.0f}{ratios[-1]:7.1f}x", flush=True)
