@@ -2,6 +2,7 @@
 
 import random
 import statistics
+import struct
 
 import pytest
 
@@ -14,6 +15,21 @@ def boxes(count, seed=0, columns=2):
     draw = random.Random(seed).random
     rows = [{f"x{index}": draw() for index in range(columns)} for _ in range(count)]
     return [(row, 0.1 < row["x0"] < 0.6 and 0.2 < row["x1"] < 0.95) for row in rows]
+
+
+def nodes(model):
+    """Of each node in use: whether it is inactive, its column, and whether it is a leaf."""
+    cells = struct.iter_unpack("9H", model._dump()["grove"]["nodes"])
+    return [(inactive, column, not child) for used, inactive, _, column, child, *_ in cells if used]
+
+
+def test_cvfdt_replaces_a_split_that_has_gone_stale():
+    model = Classifier(learner="cvfdt:window=1000,leaves=majority")
+    run(model, sector(2000, 0))
+    _, before, _ = nodes(model)[0]
+    assert share(run(model, sector(3000, 1, seed=1))[-500:]) > 0.93
+    _, after, is_leaf = nodes(model)[0]
+    assert after != before and not is_leaf
 
 
 def test_naive_bayes_is_the_textbook_formula_and_skips_what_is_missing():
@@ -54,6 +70,7 @@ def test_a_tree_in_a_full_budget_goes_on_growing_at_its_promising_leaves():
     model = Classifier("64KiB", learner="tree:leaves=majority,grace=50,tie=0.3")
     hits = run(model, stream)
     assert 0.8 * model.budget < model.memory_used <= model.budget
+    assert {inactive for inactive, _, is_leaf in nodes(model) if is_leaf} == {0, 1}
     assert share(hits[-2000:]) > 0.9
 
 

@@ -57,6 +57,10 @@ cdef class ClassTable(Part):
         index = self.by_key.get(label) if type(label) is str else None
         if index is not None:
             return index
+        cdef int place
+        for place in range(min(len(self.labels), 16)):  # most labels come as they first did, and need no folding
+            if type(self.labels[place]) is type(label) and self.labels[place] == label:
+                return place
         key = label_key(label)
         return NO_LABEL if key is None else self.by_key.get(key, NEW_LABEL)
 

@@ -1,13 +1,13 @@
 """H1 and H2: context, and the choice of a concept to discard."""
 
 import random
+from itertools import product
 
 from recurra import Classifier
 from recurra_host.experiments.results import Panel
 from recurra_host.experiments.runs import accuracy
 from recurra_host.streams import Stream, load_stream, stream_names
 
-CONTEXT_LABELS = 0.2
 PLANES, PLANE_FEATURES, STRETCHES, STRETCH_ROWS = 20, 12, 60, 400
 
 
@@ -24,9 +24,9 @@ def context(seeds: range) -> list[Panel]:
             (default, "context", "mrec", stream.context),
             (default, "no context", "mrec", ()),
         ):
-            for seed in seeds:
+            for share, seed in product((0.8, 0.2) if panel is thesis else (0.2,), seeds):
                 model = Classifier(context=names, seed=seed, learner=learner)
-                panel.add(name, variant, accuracy(model, stream, CONTEXT_LABELS))
+                panel.add(f"{name}, {share:.0%} of labels", variant, accuracy(model, stream, share))
     return [thesis, default]
 
 
