@@ -11,7 +11,12 @@ def test_a_lead_is_paired_by_seed():
     for a, b in (10, 9), (50, 47):
         panel.add("case", "a", a)
         panel.add("case", "b", b)
-    assert [cell.strip() for cell in as_table(panel).splitlines()[2].split("|")[1:-1]] == ["case", "30.0", "28.0", "+2.0 ± 2.0"]
+    assert [cell.strip() for cell in as_table(panel).splitlines()[2].split("|")[1:-1]] == [
+        "case",
+        "30.0",
+        "28.0",
+        "+2.0 ± 2.0",
+    ]
 
 
 @pytest.mark.skipif(not os.path.isdir(os.environ.get("RECURRA_STREAMS", "")), reason="needs the benchmark streams")

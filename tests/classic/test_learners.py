@@ -6,6 +6,7 @@ import struct
 
 import pytest
 
+from device import parse
 from recurra import Classifier
 from synthetic import base, base_flipped_base, changed, concept_events, guess, run, sector, share
 
@@ -125,3 +126,12 @@ def test_discard_by_utility_spares_the_concept_that_keeps_returning(discard, kep
 def test_a_wrong_name_or_option_is_explained(learner, message):
     with pytest.raises(ValueError, match=message):
         Classifier(learner=learner)
+
+
+@pytest.mark.parametrize(
+    ("config", "message"),
+    [('learner = "bayes"', "there is no learner"), ('learner = "nb"\ntext = ["note"]', "only mrec can read text")],
+)
+def test_a_config_is_checked_against_its_learner(config, message):
+    with pytest.raises(ValueError, match=message):
+        parse(config)

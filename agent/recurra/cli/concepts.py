@@ -37,7 +37,7 @@ def run(args: Namespace) -> None:
         header = ("id", "name", "state", "labels", "accuracy", "idle rows", "context", "features")
         print(table([header, *map(_line, concepts)]))
     else:
-        print("no concepts yet: the first needs a few labels")
+        print("no concepts yet: the first needs a few labels, and one of the mrec learners")
 
 
 def _line(concept: dict[str, Any]) -> tuple[object, ...]:

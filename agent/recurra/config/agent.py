@@ -7,6 +7,7 @@ from recurra.config.peers import PeersConfig
 from recurra.config.section import ConfigError, Section, optional, required, setting, table_of
 from recurra.config.sources import read_source
 from recurra.config.strategy import StrategyConfig
+from recurra.core.learners import parse_learner
 
 MAX_FILE_BYTES = 1 << 20
 
@@ -138,6 +139,12 @@ class Config(Section):
             raise
 
     def validate(self) -> None:
+        try:
+            learner, _ = parse_learner(self.learner)
+        except ValueError as error:
+            raise ConfigError(str(error), "learner") from None
+        if learner != "mrec" and (self.peers or self.text):
+            raise ConfigError(f"only mrec can {'use [peers]' if self.peers else 'read text'}", "learner")
         types = [source.type for source in self.sources.values()]
         for single in ("stdin", "termux"):
             if types.count(single) > 1:
