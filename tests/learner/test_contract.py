@@ -7,9 +7,9 @@ import random
 import pytest
 
 from agents import labelled, recurra
+from forgery import forged
 from recurra import Classifier, StateError
 from recurra.core.learners import LEARNERS
-from recurra.envelope import SAVED_MODEL
 from synthetic import base, base_flipped_base, changed, guess, run, sector, share
 
 VARIANTS = ("tree:splits=exhaustive,grace=30", "cvfdt:window=300,grace=30,tie=0.3", "mrec-nb:detector=adwin,ensemble=3")
@@ -112,18 +112,8 @@ def test_a_forged_model_is_refused_or_runs_safely(learner):
     run(model, with_place(base_flipped_base(500), 500))
     saved, stream = model.to_bytes(), with_place(base(80, flipped=True), 30)
     for _ in range(400):
-        content = SAVED_MODEL.unseal(saved)
-        part = draw.choice([part for part in content["parts"].values() if part])
-        name = draw.choice(list(part))
-        if isinstance(part[name], bytes) and part[name]:
-            cells = bytearray(part[name])
-            for _ in range(draw.choice([1, 4, 100])):
-                cells[draw.randrange(len(cells))] = draw.choice([0, 1, 2, 127, 255, draw.randrange(256)])
-            part[name] = bytes(cells)
-        else:
-            part[name] = draw.choice([-1, 0, 1, 3, 31, 255, 4097, 2**31 - 1, 2**59, None])
         try:
-            model = Classifier.from_bytes(SAVED_MODEL.seal(content))
+            model = Classifier.from_bytes(forged(saved, draw))
         except StateError:
             refused += 1
             continue

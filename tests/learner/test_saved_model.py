@@ -6,8 +6,9 @@ import random
 import msgpack
 import pytest
 
+from forgery import forged
 from recurra import Classifier, StateError
-from recurra.envelope import SAVED_MODEL, Envelope
+from recurra.envelope import Envelope
 from synthetic import base, base_flipped_base, changed, guess, run, sector, share
 
 
@@ -64,18 +65,8 @@ def test_a_forged_model_is_refused_or_runs_safely(saved, text):
     run(model, stream)
     saved, refused = model.to_bytes(), 0
     for _ in range(1500):
-        content = SAVED_MODEL.unseal(saved)
-        part = draw.choice([part for part in content["parts"].values() if part])
-        name = draw.choice(list(part))
-        if isinstance(part[name], bytes) and part[name]:
-            cells = bytearray(part[name])
-            for _ in range(draw.choice([1, 4, 100])):
-                cells[draw.randrange(len(cells))] = draw.choice([0, 1, 127, 128, 255, draw.randrange(256)])
-            part[name] = bytes(cells)
-        else:
-            part[name] = draw.choice([-1, 0, 1, 3, 31, 32, 255, 4097, 2**31 - 1, 2**59, 2**63, 0.5, None, "x", b"x"])
         try:
-            model = Classifier.from_bytes(SAVED_MODEL.seal(content))
+            model = Classifier.from_bytes(forged(saved, draw))
         except StateError:
             refused += 1
             continue
