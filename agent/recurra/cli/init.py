@@ -28,7 +28,6 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("-o", "--output", metavar="FILE", help="the config (default: the log's name with .toml, here)")
     add_model_flags(parser)
     replay.add_reading_flags(parser)
-    parser.set_defaults(config=None, json=False, label_share=1.0, label_delay=0)
 
 
 def run(args: Namespace) -> int:
@@ -78,7 +77,8 @@ def _spell_as_in_log(args: Namespace, layout: Layout) -> None:
 def _start_state(args: Namespace, settings: Settings, layout: Layout) -> int:
     """The state also remembers how the log is read: its units, its decimal mark and what stands for a missing value."""
     if args.label is not None:
-        return replay.run(args)
+        replay.add_arguments(parser := ArgumentParser())  # for the defaults of the flags that only it has
+        return replay.run(parser.parse_args(["--", args.file], args))
     with Agent(args.state, settings) as agent:
         agent.pipeline.screen.adopt(layout)
         agent.save()
