@@ -72,6 +72,12 @@ def test_a_device_names_its_own_cpu(cpu, tmp_path):
     assert PLATFORMS[run_on(cpu, tmp_path, "-B", "-c", ask, cwd=ROOT / "host_tools/recurra_host/deploy").strip()] == cpu
 
 
+def test_the_stable_abi_brings_in_no_heavy_module(tmp_path):
+    loaded = run_on("x86_64", tmp_path, "-S", "-c", "import recurra, sys; print(*sys.modules)").split()
+    assert "recurra.core.model" in loaded
+    assert "inspect" not in loaded
+
+
 def test_the_32_bit_wheel_asks_no_more_than_a_pi_zero_has(tmp_path):
     need("readelf")
     libraries = list(unpack("armhf", tmp_path).rglob("*.so"))

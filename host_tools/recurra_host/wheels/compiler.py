@@ -1,6 +1,8 @@
 """Cross-compiles with zig against Python's stable ABI, so one build a CPU serves every Python from 3.11 on."""
 
+import inspect
 import os
+import re
 import shutil
 import sys
 import sysconfig
@@ -79,16 +81,28 @@ def compile_modules(modules: list[Module], cpu: str) -> dict[str, bytes]:
 
 def _compile(module: Module, cpu: str, headers: Path) -> bytes:
     flags = ["-target", CPUS[cpu].target, f"-mcpu={CPUS[cpu].model}", *_FLAGS, *module.flags]
-    folder = cached("modules", module.code, flags, headers.name, version("ziglang"))
+    source = _without_inspect(module.code)
+    folder = cached("modules", source, flags, headers.name, version("ziglang"))
     if not folder.exists():
         print(f"compiling {module.path} for {cpu}", file=sys.stderr)
         with filling(folder) as scratch:
-            (code := scratch / "module.c").write_bytes(module.code)
+            (code := scratch / "module.c").write_bytes(source)
             flags += ["-I", str(headers), "-include", str(headers / "prelude.h"), f"-ffile-prefix-map={scratch}=."]
             compiler = sys.executable, "-m", "ziglang", "cc"
             run(f"compiling {module.path}", *compiler, *flags, code, "-o", scratch / "module.so")
             code.unlink()
     return (folder / "module.so").read_bytes()
+
+
+def _without_inspect(code: bytes) -> bytes:
+    """Under the stable ABI, Cython imports `inspect` for a few constants, which costs the agent over a megabyte.
+
+    They have not changed since Python 3.6, so they are written in.
+    """
+    names = re.findall(rb'__Pyx_init_co_variable\(inspect, "(\w+)"', code)
+    constants = b"".join(b"#define %s %d\n" % (name, getattr(inspect, name.decode())) for name in names)
+    fetch = b'inspect = PyImport_ImportModule("inspect");'
+    return constants + code.replace(fetch, b"inspect = Py_NewRef(Py_None);", 1) if names else code
 
 
 def _headers() -> Path:
