@@ -1,18 +1,22 @@
-"""Runs on each CPU. `write` saves a model and its summary; `read` continues from those of every CPU."""
+"""Runs on each CPU. `write` saves each learner, and a summary; `read` continues from those of every CPU."""
 
 import json
 import sys
 from pathlib import Path
 
 from recurra import Classifier
+from recurra.core.learners import LEARNERS
 from synthetic import changed, noisy, run, sector
 
 
 def stream(length, concepts, seed):
     """Recurring concepts, with noise, a category, a context and text beyond ASCII."""
     rows = [row for turn, concept in enumerate(concepts) for row in sector(length, concept, seed + turn)]
-    extra = changed(rows, lambda index, row: {"door": "öffen" if index % 3 else "shut", "place": index // length % 2})
-    return noisy(extra, 0.05, seed)
+
+    def extras(index, row):
+        return {"door": "öffen" if index % 3 else "shut", "place": index // length % 2, "note": f"Tür {row['x0']:.1f}"}
+
+    return noisy(changed(rows, extras), 0.05, seed)
 
 
 def predictions(model, rows):
@@ -23,24 +27,27 @@ def predictions(model, rows):
     return made
 
 
-def new_model():
-    return Classifier(budget="512KiB", context=("place",))
+def new_model(learner="mrec"):
+    return Classifier("512KiB", ("place",), learner=learner, text=["note"] if learner == "mrec" else [])
 
 
 def main(action, cpu, folder, length):
     folder, length = Path(folder), int(length)
     if action == "write":
-        run(model := new_model(), stream(length, (0, 1, 0), 1))
-        (folder / f"{cpu}.state").write_bytes(model.to_bytes())
-        (folder / f"{cpu}.summary").write_bytes(model.summary())
+        for learner in LEARNERS:
+            run(model := new_model(learner), stream(length, (0, 1, 0), 1))
+            (folder / f"{cpu}.{learner}").write_bytes(model.to_bytes())
+            if learner == "mrec":
+                (folder / f"{cpu}.summary").write_bytes(model.summary())
         return
-    results = {}
-    for state in folder.glob("*.state"):
-        results[state.name] = predictions(Classifier.from_bytes(state.read_bytes()), stream(length, (0, 1), 10))
-    for summary in folder.glob("*.summary"):
-        model = new_model()
-        assert model.add_peer("other", summary.read_bytes())
-        results[summary.name] = predictions(model, stream(length, (0,), 20))
+    results, later = {}, stream(length // 2, (0, 1), 10)
+    for saved in folder.glob("*.*"):
+        if saved.suffix == ".summary":
+            model = new_model()
+            assert model.add_peer("other", saved.read_bytes())
+        else:
+            model = Classifier.from_bytes(saved.read_bytes())
+        results[saved.name] = predictions(model, later)
     print(json.dumps(results))
 
 

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from emulation import ARM, SLOW, arm_python, need, slow
+from recurra.core.learners import LEARNERS
 from recurra_host.deploy.software import PLATFORMS
 from recurra_host.wheels.compiler import CPUS
 from recurra_host.wheels.project import ROOT, read_project
@@ -38,13 +39,13 @@ def run_on(cpu, folder, *arguments, python=None, **options):
 
 
 def test_states_and_summaries_move_between_cpus(tmp_path):
-    script, length = Path(__file__).with_name("exchange.py"), "3000" if SLOW else "500"
+    script, length = Path(__file__).with_name("exchange.py"), "3000" if SLOW else "400"
     for cpu in CPUS:
         run_on(cpu, tmp_path, script, "write", cpu, tmp_path, length)
     results = {cpu: json.loads(run_on(cpu, tmp_path, script, "read", cpu, tmp_path, length)) for cpu in CPUS}
     pairs = []
     for made in results.values():
-        assert len(made) == 2 * len(CPUS)
+        assert len(made) == (len(LEARNERS) + 1) * len(CPUS)
         for name, predictions in made.items():
             expected = results["x86_64"]["x86_64" + Path(name).suffix]
             assert {"hi", "lo"} <= set(predictions)
