@@ -73,6 +73,14 @@ def test_enough_rows_can_wait_at_the_default_budget(features, rows):
     assert model.learn_late(0, 1) == "learned"
 
 
+@pytest.mark.parametrize(("features", "classes", "text"), [(900, 2, ()), (20, 40, ()), (0, 20, ("note",))])
+def test_a_small_budget_still_lets_a_label_be_a_hundred_rows_late(features, classes, text):
+    model = Classifier("256KiB", text=text)
+    for label in range(classes):
+        model.learn_one({f"f{index}": label / 3 for index in range(features)} | {"note": "a b"}, label)
+    assert model.max_waiting > 100
+
+
 def test_a_waiting_row_survives_new_features_and_classes():
     model = Classifier()
     run(model, base(200))

@@ -18,6 +18,7 @@ cdef class Documents(Part):
     cdef Vocabulary vocabulary  # of the recent experts
     cdef Table ring
     cdef Table keys  # of the row last read
+    cdef Table slots
     cdef Table seen  # a hash set, to drop repeats
     cdef public int64_t written  # keys, ever
     cdef Bag bag  # the one in hand: every model votes on this

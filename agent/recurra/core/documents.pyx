@@ -9,7 +9,7 @@ from recurra.core.arena cimport U32, Arena
 from recurra.core.features cimport name_key
 from recurra.core.numeric cimport scramble
 from recurra.core.text cimport hash_bytes
-from recurra.core.vocabulary cimport SPELLING_BYTES
+from recurra.core.vocabulary cimport MAX_WORDS, SPELLING_BYTES
 
 
 cdef enum:
@@ -31,6 +31,7 @@ cdef class Documents(Part):
         self.fields = fields
         self.ring = self.table("ring", U32)
         self.keys = self.scratch(U32)
+        self.slots = self.scratch(U32)
         self.seen = self.scratch(U32)
         self.vocabulary = Vocabulary(arena, "vocabulary", plan, True)
 
@@ -39,9 +40,10 @@ cdef class Documents(Part):
         self.require(self.vocabulary.slots == self.plan.word_slots, "vocabulary")
 
     cdef int declare(self) except -1:
-        cdef int words = min(2048, self.plan.stored_words // 16)  # the most that are read from one row
+        cdef int words = min(<int>MAX_WORDS, self.plan.stored_words // 16)  # the most that are read from one row
         self.ring.want(1, self.plan.stored_words)
         self.keys.want(1, words)
+        self.slots.want(2, words)
         self.seen.want(1, 2 * words)
         return 0
 
@@ -56,7 +58,7 @@ cdef class Documents(Part):
 
     cdef int read(self, dict row) except -1:
         """Take up a row's words, and store them under `handle`."""
-        self.bag = Bag(self.keys.u32(0), 0)
+        self.bag.keys, self.bag.count = self.keys.u32(0), 0
         self.seen.clear()
         for field in self.fields:
             raw = row.get(field)
@@ -82,7 +84,8 @@ cdef class Documents(Part):
     cdef void take_up(self, int64_t handle) noexcept:
         """A stale handle gives an empty bag."""
         self.handle = handle
-        self.bag = Bag(NULL, handle & ((1 << LENGTH_BITS) - 1) if self.holds(handle) else 0)
+        self.bag = Bag(NULL, 0, <int*>self.slots.data, self.slots.columns)
+        self.bag.count = min(self.bag.room, handle & ((1 << LENGTH_BITS) - 1)) if self.holds(handle) else 0
         if self.bag.count:
             self.bag.keys = self.ring.u32(0) + (handle >> LENGTH_BITS) % self.ring.columns
 
@@ -144,7 +147,9 @@ cdef inline void add_word(Documents documents, uint32_t key, const uint8_t* lett
         slot = slot + 1 if slot + 1 < documents.seen.columns else 0
     seen[slot] = documents.keys.u32(0)[documents.bag.count] = key
     documents.bag.count += 1
-    # A label brings only keys, so a word gets its spelling when it next appears.
+    # A label brings only keys, so a word gets its spelling when it appears again: a useful word often does.
+    if documents.plan.rows % 4:
+        return
     slot = documents.vocabulary.find(key)
     if slot >= 0 and not documents.vocabulary.spellings.u8(slot)[0]:
         for index in range(min(size, <Py_ssize_t>SPELLING_BYTES)):
@@ -154,7 +159,7 @@ cdef inline void add_word(Documents documents, uint32_t key, const uint8_t* lett
 cdef void store(Documents documents) noexcept:
     """A bag that is too long keeps its known words first, with a quarter of the room for new ones."""
     cdef Bag bag = documents.bag
-    cdef int index, count = 0, known = 0, size = documents.ring.columns, room = min(2048, size // (LEAST_BAGS + 2))
+    cdef int index, count = 0, known = 0, size = documents.ring.columns, room = min(<int>MAX_WORDS, size // (LEAST_BAGS + 2))
     if documents.written % size + min(room, bag.count) > size:
         documents.written += size - documents.written % size
     cdef uint32_t* stored = documents.ring.u32(0) + documents.written % size

@@ -12,7 +12,7 @@ from libc.string cimport memcpy
 
 from recurra.core.arena cimport F64, U8, U16, U32, U64, Arena
 from recurra.core.numeric cimport DoubleBits
-from recurra.core.text cimport hash_bytes, hash_text
+from recurra.core.text cimport hash_bytes
 from recurra.core.values cimport MISSING, read_value
 
 MAX_ROW_FIELDS = 100_000
@@ -149,6 +149,17 @@ cdef inline uint64_t cell_fingerprint(uint64_t key, double number) noexcept:
     return mixed ^ (mixed >> 29)
 
 
+cdef uint64_t text_fingerprint(uint64_t key, object text) except? 0:
+    """Eight bytes at a time, as texts are long."""
+    cdef Py_ssize_t index, size = 0
+    cdef const char* start = PyUnicode_AsUTF8AndSize(text, &size)
+    cdef uint64_t piece
+    for index in range(size // 8):
+        memcpy(&piece, start + 8 * index, 8)
+        key = (key ^ piece ^ key >> 32) * 0x9E3779B97F4A7C15ULL
+    return scramble(key + hash_bytes(start + size - size % 8, size % 8))
+
+
 cdef inline int start_row(FeatureTable table, Py_ssize_t fields) except -1:
     if fields > 100_000:
         raise ValueError(f"the row has {fields} fields; the limit is {MAX_ROW_FIELDS}")
@@ -187,7 +198,7 @@ cdef int take(FeatureTable table, Py_ssize_t position, object name, object raw) 
             table.last_columns.u16(0)[position] = column + 1
 
     if table.plan.has_text and name in table.text_fields:
-        table.fingerprint += scramble(key + hash_text(raw if isinstance(raw, str) else str(raw)))
+        table.fingerprint += text_fingerprint(key, raw if isinstance(raw, str) else str(raw))
         return 0
     read_value(name, raw, &value)
     if value.kind == MISSING:

@@ -44,15 +44,16 @@ cdef class Plan(Part):
     cdef void divide_budget(self, double spare) noexcept:
         """Share out the bytes that the fixed tables leave. Concepts get what these shares leave in turn."""
         cdef int row_bytes = 2 * self.width
-        spare -= divide_for_words(self, spare)
+        cdef bint words = self.has_text or self.sparse
         # Labels are often a hundred rows late, so wide rows take a larger share rather than fall below that.
-        cdef int note_bytes = 4 * self.attributes + (25 if self.word_slots else 17)
+        cdef int note_bytes = 4 * self.attributes + (25 if words else 17)
         cdef int waiting_bytes = row_bytes + EXPERTS * self.class_room + note_bytes
         self.waiting_rows = max(
-            rows_within(min(0.2, 0.04 + self.arena.capacity / 12e6) * spare, waiting_bytes, 16, 1 << 20),
+            rows_within(min(0.2, 0.04 + self.arena.capacity / 12e6) * spare / (1 + 4 * words), waiting_bytes, 16, 1 << 20),
             rows_within(0.35 * spare, waiting_bytes, 16, 128),
         )
         spare -= <double>self.waiting_rows * waiting_bytes
+        spare -= divide_for_words(self, spare)
 
         # The recent rows make way for concepts, as these turn up.
         cdef double recent_share = max(0.42, 0.63 - 0.03 * max(0, self.states - 2))
@@ -94,6 +95,6 @@ cdef double divide_for_words(Plan plan, double spare) noexcept:
         plan.stored_words = plan.word_slots = plan.concept_word_slots = 0
         return 0
     plan.stored_words = min(1 << 22, plan.arena.capacity // 24)  # one of the fixed tables
-    plan.word_slots = 8 * rows_within(0.62 * spare, 8 * (slot_bytes + 16), 1, 1 << 17)
+    plan.word_slots = 8 * rows_within(0.66 * spare, 8 * (slot_bytes + 16), 1, 1 << 17)
     plan.concept_word_slots = 8 * rows_within(0.05 * spare, 8 * slot_bytes, 1, 1 << 14)
-    return 0.8 * spare
+    return 0.85 * spare

@@ -45,7 +45,7 @@ cdef class RecentExperts(Part):
     cdef public int64_t focused_labels  # when the focus was last chosen
 
     # What `vote` found, for a label that follows at once.
-    cdef Table linear_probabilities
+    cdef Table opinions  # the linear model's probabilities, then the words' two votes
     cdef uint16_t[MAX_TREES] leaves
     cdef float[MAX_FOCUS] point, whitened
 

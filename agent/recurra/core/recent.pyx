@@ -28,7 +28,7 @@ cdef class RecentExperts(Part):
         self.grower = grower
         self.documents = documents
         self.importances = self.table("importances", F32)
-        self.linear_probabilities = self.scratch(F32)
+        self.opinions = self.scratch(F32)
         self.ring = Exemplars(arena, "recent.ring", plan, LASTING_SHARE)
         self.linear = Linear(arena, "recent.linear", plan)
         self.forest = Forest(arena, "recent.forest", plan, 2)
@@ -45,7 +45,7 @@ cdef class RecentExperts(Part):
 
     cdef int declare(self) except -1:
         self.importances.want(1, self.plan.width)
-        self.linear_probabilities.want(1, self.plan.class_room)
+        self.opinions.want(3, self.plan.class_room)
         return 0
 
     cdef void recode(self, const Recoding* change) noexcept:
@@ -72,31 +72,28 @@ cdef class RecentExperts(Part):
         examine(self, codes, scores, trees)
         self.forest.vote(self.leaves, trees, shares)
         for label in range(self.plan.classes):
-            votes[label * EXPERTS + <int>LINEAR] = self.linear_probabilities.f32(0)[label]
+            votes[label * EXPERTS + <int>LINEAR] = self.opinions.f32(0)[label]
             votes[label * EXPERTS + <int>FOREST] = shares[2 * label]
             votes[label * EXPERTS + <int>FRESH_FOREST] = shares[2 * label + 1]
         self.neighbours.vote(self.point, effort, votes + <int>NEIGHBOURS, EXPERTS)
         self.discriminant.vote(self.whitened, votes + <int>DISCRIMINANT, EXPERTS)
         if self.documents.bag.count:
-            self.documents.vocabulary.vote(self.documents.bag, shares, shares + CLASS_ROOM)
             for label in range(self.plan.classes):
-                votes[label * EXPERTS + <int>WORD_WEIGHTS] = shares[label]
-                votes[label * EXPERTS + <int>WORD_COUNTS] = shares[CLASS_ROOM + label]
+                votes[label * EXPERTS + <int>WORD_WEIGHTS] = self.opinions.f32(1)[label]
+                votes[label * EXPERTS + <int>WORD_COUNTS] = self.opinions.f32(2)[label]
 
     cdef void learn(
         self, const int16_t* codes, const float* scores, int label, bint voted, bint surprised, const Effort* effort
     ) noexcept:
         """`voted` says that the last `vote` was on this row, and nothing has changed since."""
-        cdef float[CLASS_ROOM] by_words
         cdef int trees = min(self.forest.trees, effort.trees)
         if not voted:
             examine(self, codes, scores, trees)
         if surprised or not effort.frugal:
-            self.linear.learn(scores, self.linear_probabilities.f32(0), label, LINEAR_STEP)
+            self.linear.learn(scores, self.opinions.f32(0), label, LINEAR_STEP)
             self.forest.learn(self.leaves, trees, label)
         if self.documents.bag.count:
-            self.documents.vocabulary.vote(self.documents.bag, by_words, NULL)
-            self.documents.vocabulary.learn(self.documents.bag, by_words, label)
+            self.documents.vocabulary.learn(self.documents.bag, self.opinions.f32(1), label)
         self.discriminant.learn(self.whitened, label)
         self.neighbours.place(self.ring.add(codes, label, surprised), self.point)
         if self.ring.moved_to >= 0:
@@ -113,10 +110,14 @@ cdef class RecentExperts(Part):
 
 cdef inline void examine(RecentExperts experts, const int16_t* codes, const float* scores, int trees) noexcept:
     """The work that a vote and a label have in common."""
-    experts.linear.predict(scores, experts.linear_probabilities.f32(0))
+    experts.linear.predict(scores, experts.opinions.f32(0))
     experts.forest.find_leaves(codes, experts.leaves, trees)
     experts.focus.project(codes, experts.point)
     experts.discriminant.whiten(experts.point, experts.whitened)
+    if experts.documents.bag.count:
+        experts.documents.vocabulary.vote(
+            experts.documents.bag, experts.opinions.f32(1), experts.opinions.f32(2)
+        )
 
 
 cdef void refocus(RecentExperts experts) noexcept:

@@ -14,6 +14,7 @@ from recurra.core.plan cimport Plan
 
 cdef enum:
     WAYS = 8
+    MAX_WORDS = 2048  # in a bag
     SPELLING_BYTES = 16
 
 
@@ -27,6 +28,8 @@ cdef struct Bag:
     # The distinct words of a row.
     const uint32_t* keys
     int count
+    int* slots  # working space: two rows of `room`, for the concepts and for the recent experts
+    int room
 
 
 @cython.final

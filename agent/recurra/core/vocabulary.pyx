@@ -73,36 +73,30 @@ cdef class Vocabulary(Part):
 
     cdef int find(self, uint32_t key) noexcept:
         """The word's slot, or -1."""
-        cdef int way, found = 0, first = first_slot(self, key)
-        cdef const uint32_t* keys = self.keys.u32(first)
-        for way in range(WAYS):
-            found = max(found, (way + 1) & -(keys[way] == key))
-        return first + found - 1 if found else -1
+        return slot_of(self.keys.u32(0), self.slots // WAYS, key)
 
     cdef void vote(self, Bag bag, float* linear, float* bayes) noexcept:
-        """Class probabilities from the weights and, unless `bayes` is NULL, from the counts."""
+        """Class probabilities from the weights and from the counts. It notes the words' slots in the bag."""
         cdef float[2 * CLASS_ROOM] sums, logs
-        cdef const float* entry
-        cdef int index, slot, lane, voters = 0, classes = self.plan.classes, lanes = 2 * self.plan.class_room & ~3
+        cdef int[MAX_WORDS] voting
+        cdef const uint32_t* keys = self.keys.u32(0)
+        cdef int* slots = bag.slots + self.spelled * bag.room
+        cdef int index, block, slot, voters = 0, classes = self.plan.classes, buckets = self.slots // WAYS
         cdef float least = least_to_vote(self)
-        for lane in range(lanes):
-            sums[lane] = logs[lane] = 0
         for index in range(bag.count):
-            slot = self.find(bag.keys[index])
-            if slot < 0 or self.entries.f32(slot)[<int>SCORE] < least:
-                continue
-            entry = self.entries.f32(slot) + <int>HEADER
-            voters += 1
-            for lane in range(lanes):  # weights and counts alike, which vectorises; half of each is used
-                sums[lane] += entry[lane]
-            for lane in range(lanes if bayes else 0):
-                logs[lane] += quick_log(fabsf(entry[lane]) * (1 / SMOOTHING) + 1)
+            slots[index] = voting[voters] = slot_of(keys, buckets, bag.keys[index])
+            voters += slots[index] >= 0
+        if least > 0:
+            block, voters = voters, 0
+            for index in range(block):
+                slot = voting[voters] = voting[index]
+                voters += self.entries.f32(slot)[<int>SCORE] >= least
+        for block in range((classes + 1) // 2):
+            add_up(self.entries, <int>HEADER + 4 * block, voting, voters, sums + 4 * block, logs + 4 * block)
         cdef float scale = 1 / sqrtf(voters + 5)
         for index in range(classes):
             linear[index] = self.totals.f32(BIASES)[index] + scale * sums[2 * index]
         softmax(linear, classes)
-        if not bayes:
-            return
         # Words are not independent: a long text is only about as sure as the root of its length.
         scale = 1 / sqrtf(voters + 1)
         for index in range(classes):
@@ -112,8 +106,9 @@ cdef class Vocabulary(Part):
         softmax(bayes, classes)
 
     cdef void learn(self, Bag bag, const float* linear, int label) noexcept:
-        """`linear` is the present vote on this bag."""
-        cdef float[CLASS_ROOM] errors, shares
+        """`linear` is from the `vote` that was last taken, which was on this bag."""
+        cdef float[CLASS_ROOM] errors, rarities
+        cdef const int* slots = bag.slots + self.spelled * bag.room
         cdef float* entry
         cdef int index, slot, other, classes = self.plan.classes
         cdef float step, rows = 0, scale = 1 / sqrtf(bag.count + 1), error = 1 - linear[label]
@@ -124,16 +119,16 @@ cdef class Vocabulary(Part):
             errors[other] = (other == label) - linear[other]
             self.totals.f32(BIASES)[other] += <float>0.05 * errors[other]
         for other in range(classes):
-            shares[other] = (self.totals.f32(ROWS)[other] + 1) / (rows + classes)
+            rarities[other] = (rows + classes) / (self.totals.f32(ROWS)[other] + 1)
         for index in range(bag.count):
-            slot = self.find(bag.keys[index])
-            if slot < 0:
+            slot = slots[index]
+            if slot < 0 or self.keys.u32(0)[slot] != bag.keys[index]:  # another word of the bag may have taken it
                 slot = claim_slot(self, bag.keys[index], self.threshold)
                 if slot < 0:
                     continue
             entry = self.entries.f32(slot)
             entry[<int>HEADER + 2 * label + 1] += 1
-            rows = rescore(entry, shares, classes)
+            rows = rescore(entry, rarities, classes)
             if error > <float>0.002:
                 entry[<int>SQUARED_ERRORS] = entry[<int>SQUARED_ERRORS] * <float>0.99 + error * error * scale * scale
                 step = STEP * scale / sqrtf(fabsf(entry[<int>SQUARED_ERRORS]) + <float>1e-3)
@@ -144,7 +139,7 @@ cdef class Vocabulary(Part):
         self.labels += 1
         if self.labels % FADING_LABELS == 0:
             fade(self)
-        if self.labels % max(<int>REVIEW_LABELS, self.slots // 256) == 0:
+        if self.labels % max(<int>REVIEW_LABELS, self.slots // 64) == 0:
             self.threshold = choose_threshold(self)
 
     cdef int evacuate_to(self, Vocabulary other) except -1:
@@ -172,19 +167,51 @@ cdef inline int first_slot(Vocabulary vocabulary, uint32_t key) noexcept:
     return <int>((<uint64_t>key * (vocabulary.slots // WAYS)) >> 32) * WAYS
 
 
+cdef inline int slot_of(const uint32_t* keys, int buckets, uint32_t key) noexcept:
+    cdef int way, found = 0, first = <int>((<uint64_t>key * buckets) >> 32) * WAYS
+    for way in range(WAYS):
+        found |= (WAYS + way) & -(keys[first + way] == key)
+    return first + found - WAYS if found else -1
+
+
+cdef inline void add_up(Table entries, int offset, const int* slots, int count, float* sums, float* logs) noexcept:
+    """For two classes: the sums of the weights, and of the counts' logarithms.
+
+    Both are taken of weights and counts alike, since that vectorises. A product stands in for four logarithms.
+    """
+    cdef float[4] totals, products, logarithms
+    cdef const float* cells
+    cdef float gain = 1 / SMOOTHING
+    cdef int start, index, lane
+    for lane in range(4):
+        totals[lane] = logarithms[lane] = 0
+    for start in range(0, count, 4):
+        for lane in range(4):
+            products[lane] = 1
+        for index in range(start, min(start + 4, count)):
+            cells = entries.f32(slots[index]) + offset
+            for lane in range(4):
+                totals[lane] += cells[lane]
+                products[lane] *= fabsf(cells[lane]) * gain + 1
+        for lane in range(4):
+            logarithms[lane] += quick_log(products[lane])
+    memcpy(sums, totals, sizeof(totals))
+    memcpy(logs, logarithms, sizeof(logarithms))
+
+
 cdef inline float least_to_vote(Vocabulary vocabulary) noexcept:
     """The adaptive selector only guards memory: a word that it has room for may as well vote."""
     return 0 if vocabulary.plan.selector == ADAPTIVE else vocabulary.threshold
 
 
-cdef inline float rescore(float* entry, const float* shares, int classes) noexcept:
+cdef inline float rescore(float* entry, const float* rarities, int classes) noexcept:
     """Chi-square of the word's classes against those of all rows, marked down for a rare word. Returns its count."""
     cdef int label
     cdef float count, total = 0, squares = 0
     for label in range(classes):
         count = entry[<int>HEADER + 2 * label + 1]
         total += count
-        squares += count * count / shares[label]
+        squares += count * count * rarities[label]
     entry[<int>SCORE] = max(<float>0, (squares - total * total) / (total + 4))
     return total
 
