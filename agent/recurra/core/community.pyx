@@ -27,7 +27,7 @@ cdef enum:
 
 cdef float[4] FIRST_WEIGHTS = [1, 0.1, 0.8, 0.1]
 cdef float PLASTICITY = 0.05
-cdef float MATURE_LABELS = 120  # at which the local answer has half its say, beside good peers
+cdef float MATURE_LABELS = 200  # at which the local answer has half its say, beside good peers
 cdef float ECHO_WIDTH = 1100  # squared distance between two votes
 
 
@@ -156,7 +156,7 @@ cdef int consult(
         refresh_echoes(community, stamp)
     cdef float standing = community.pools.vote(codes, stamp, classes, label, regional, tracking)
     # A learner with few labels is sure of itself only because it knows few classes.
-    cdef float own, maturity = community.plan.labels / (community.plan.labels + MATURE_LABELS * standing + 1)
+    cdef float own, maturity = community.plan.labels / (community.plan.labels + MATURE_LABELS * standing * standing + 1)
     for index in range(classes):
         own = local[index] if index < known else 0
         evidence[index * <int>ADVISERS + <int>LOCAL] = maturity * vote_evidence(50 * own)

@@ -113,7 +113,7 @@ cdef class Concept(Record):
         mixer_learn(self.mixer.f32(0), INPUTS, opinion.evidence, probabilities, classes, label, 1, PLASTICITY)
         self.linear.learn(scores, opinion.linear, label, step)
         self.forest.learn(opinion.leaves, trees, label)
-        if self.vocabulary.slots and self.documents.bag.count and opinion.words[label] < <float>0.999:
+        if self.vocabulary.slots and self.documents.bag.count and opinion.words[label] < <float>0.99:
             self.vocabulary.learn(self.documents.bag, opinion.words, label)
         self.exemplars.add(codes, label, is_surprise(probabilities[label]))
         self.last_row = self.plan.rows

@@ -114,7 +114,7 @@ cdef class Pools(Part):
                 if label < 0 and weights.skills[row] == 0 and weights.beliefs[row] < <float>0.01:
                     continue
                 peer.predict(model, levels, probabilities)
-                skill += weights.skills[row]
+                skill = max(skill, weights.skills[row])
                 say = weights.skills[row] * peer.classes  # a choice among few classes says little
                 likelihood = LABEL_NOISE * chance
                 for index in range(peer.classes):
@@ -136,7 +136,7 @@ cdef class Pools(Part):
         for index in range(classes):  # a class does not lose because some peers have never met it
             regional[index] /= voters[index] + say
         normalise(regional, classes)
-        return skill / (skill + <float>0.02)
+        return skill / (skill + <float>0.03)
 
     cdef int review_grid(self) except -1:
         """Now and then, move the grid to the features that are now the most useful."""

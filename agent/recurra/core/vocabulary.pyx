@@ -28,6 +28,7 @@ cdef enum:
     SCORE_BINS = 256
 
 cdef float STEP = 3
+cdef float LEAST_ERROR = 0.005  # that is worth a step
 cdef float SMOOTHING = 0.1  # of a word's count in a class
 
 
@@ -128,8 +129,10 @@ cdef class Vocabulary(Part):
                     continue
             entry = self.entries.f32(slot)
             entry[<int>HEADER + 2 * label + 1] += 1
+            if error <= LEAST_ERROR and entry[<int>HEADER + 2 * label + 1] > 4 and self.labels % 4:
+                continue  # one more row hardly moves the score of a common word
             rows = rescore(entry, rarities, classes)
-            if error > <float>0.002:
+            if error > LEAST_ERROR:
                 entry[<int>SQUARED_ERRORS] = entry[<int>SQUARED_ERRORS] * <float>0.99 + error * error * scale * scale
                 step = STEP * scale / sqrtf(fabsf(entry[<int>SQUARED_ERRORS]) + <float>1e-3)
                 # A common word that says nothing of the class should learn little.
