@@ -31,9 +31,9 @@ def test_a_64_bit_pi_fetches_nothing():
 
 
 def test_a_32_bit_pi_takes_what_is_compiled_from_apt():
-    supply = choose_supply(facts("arm-linux-gnueabihf"), {"serial"})
-    assert (supply.cpu, supply.packages) == ("armhf", ["python3-msgpack", "python3-psutil"])
-    assert names(supply.shipped) == ["pyserial"]
+    supply = choose_supply(facts("arm-linux-gnueabihf"), {"serial", "peers"})
+    assert (supply.cpu, supply.packages) == ("armhf", ["python3-msgpack", "python3-psutil", "python3-nacl"])
+    assert (names(supply.shipped), names(supply.online)) == (["pyserial"], ["zeroconf"])
 
 
 def test_a_phone_compiles_for_itself():

@@ -12,14 +12,9 @@ from recurra_host.wheels.wheel import build_wheel
 PLATFORMS = {"x86_64-linux-gnu": "x86_64", "aarch64-linux-gnu": "aarch64", "arm-linux-gnueabihf": "armhf"}
 
 # PyPI has no wheels of these for 32-bit ARM, or for Android.
-_APT = {
-    "msgpack": "python3-msgpack",
-    "psutil": "python3-psutil",
-    "pynacl": "python3-nacl",
-    "zeroconf": "python3-zeroconf",
-    "cryptography": "python3-cryptography",
-}
-_TERMUX = {"psutil": "python-psutil", "cryptography": "python-cryptography"}
+_APT = {"msgpack": "python3-msgpack", "psutil": "python3-psutil", "pynacl": "python3-nacl"}
+_TERMUX = {"psutil": "python-psutil"}
+_TOO_OLD_IN_APT = {"zeroconf"}
 _EXTRAS_OF_THE_WORKSTATION = {"host", "bench", "dev", "deploy"}
 
 
@@ -42,9 +37,11 @@ def choose_supply(facts: Json, uses: set[str]) -> Supply:
     if facts["platform"] not in PLATFORMS or not facts["libc"]:
         raise DeployError(f"there is no wheel for {facts['platform']}; there is for {', '.join(PLATFORMS)}")
     cpu = PLATFORMS[facts["platform"]]
-    apt = _APT if cpu == "armhf" else {}
-    shipped = [each for name, each in by_name.items() if name not in apt]
-    return Supply(cpu, shipped, [apt[name] for name in by_name if name in apt], [])
+    if cpu != "armhf":
+        return Supply(cpu, needed, [], [])
+    shipped = [each for name, each in by_name.items() if name not in _APT.keys() | _TOO_OLD_IN_APT]
+    online = [each for name, each in by_name.items() if name in _TOO_OLD_IN_APT]
+    return Supply(cpu, shipped, [_APT[name] for name in by_name if name in _APT], online)
 
 
 def gather(project: Project, facts: Json, supply: Supply) -> tuple[Json, dict[str, bytes]]:

@@ -28,6 +28,7 @@ def make_venv(machine: Machine, software: Json, bundle: Path) -> Path:
     offline = "--isolated", "--no-index", "--no-deps", "--ignore-installed"
     run(*pip, *offline, *sorted(wheels - {pip_wheel}), failure="pip could not install the wheels")
     if software["online"]:
+        say(f"installing {', '.join(software['online'])} with pip; the device needs the internet")
         run(*pip, *software["online"], failure=f"pip could not fetch {', '.join(software['online'])}")
     if software["compile"]:
         say(f"compiling {len(software['compile'])} modules")
