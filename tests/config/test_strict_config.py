@@ -11,7 +11,10 @@ from recurra.config import Config, ConfigError, load_config, parse_duration
 from recurra.config.section import Section
 
 DOCS = Path(__file__).parents[2] / "docs"
-PAGES = [DOCS / f"{name}.md" for name in ("configuration", "sources", "outputs", "strategies", "peers")]
+PAGES = [
+    DOCS / f"{name}.md"
+    for name in ("configuration", "sources", "outputs", "strategies", "peers", "asking", "home-assistant", "firmware")
+]
 MQTT = '[mqtt]\nhost = "broker"\n'
 STDIN = '[sources.s]\ntype = "stdin"\n'
 WINDOW = f'{STDIN}[sources.s.window]\nrate = 100\nlength = "1s"\n'
