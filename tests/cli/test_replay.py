@@ -37,6 +37,15 @@ def test_a_gzipped_file_of_json_lines_gives_the_same_result(table, tmp_path):
     assert report(tmp_path / "log.jsonl.gz", "--label", "label") == report(table, "--label", "label")
 
 
+def test_a_text_column_is_read_as_words(tmp_path):
+    words = {"hi": "Prize", "lo": "lunch"}
+    lines = (f"note {index} {words[label]},{label}\n" for index, (_, label) in enumerate(PAIRS[:300]))
+    (tmp_path / "log.csv").write_text("message,label\n" + "".join(lines))
+    result = report(tmp_path / "log.csv", "--label", "label", "--text", "message")
+    assert result["features"] == {"message": "text"}
+    assert result["accuracy"] > 0.95
+
+
 def test_a_recorded_protocol_with_labels_by_id_is_scored(tmp_path):
     rows = [{"id": index, **row} for index, (row, _) in enumerate(PAIRS)]
     labels = [{"id": index, "label": label} for index, (_, label) in enumerate(PAIRS)]

@@ -19,7 +19,7 @@ def add_model_flags(parser: ArgumentParser) -> None:
     )
     names: dict[str, Any] = {"action": "append", "metavar": "NAME"}
     group.add_argument("--context", **names, help="a field that tells situations apart, such as a place; repeatable")
-    group.add_argument("--text", **names, help="a field of free text, for now read as a category; repeatable")
+    group.add_argument("--text", **names, help="a field of free text, read as its words; repeatable")
     group.add_argument("--ignore", **names, help="a field to leave out; repeatable")
     group.add_argument("--time", metavar="NAME", help="the field with a row's time; its hour and weekday are context")
     group.add_argument("--budget", metavar="SIZE", help="the memory for all that is learned (default: 2MiB)")
