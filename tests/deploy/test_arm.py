@@ -19,6 +19,7 @@ from recurra_host.wheels.wheel import build_wheel
 WITH_PYTEST = "python3.11,python3-msgpack,python3-psutil,python3-numpy,python3-pytest"
 # Millions of rows each, too slow under an emulator; the first would also measure its memory.
 NOT_EMULATED = "three_million_rows or steady_noise_makes_few_false_concepts"
+NOT_EMULATED += " or the_agent_runs_with_it"  # it starts a process, which qemu-user alone cannot
 
 
 def unpack(cpu, folder):
