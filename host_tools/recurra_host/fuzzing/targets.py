@@ -14,6 +14,7 @@ from typing import Any
 import msgpack
 
 from recurra import Classifier, StateError
+from recurra.core.learners import LEARNERS
 from recurra.envelope import SAVED_MODEL, SUMMARY, Envelope
 
 EDIT = struct.Struct("<BHH3s")  # how, which field, where in it, with what
@@ -117,12 +118,18 @@ class StateTarget:
     def __init__(self) -> None:
         old = trained(620, 2)
         young = trained(60, 1, peer=old)
-        self._forgers = [Forger(SAVED_MODEL, model.to_bytes()) for model in (young, old)]
+        others = [
+            Classifier("64KiB", text=("door",)),
+            *(Classifier("64KiB", learner=name) for name in list(LEARNERS)[1:]),
+        ]
+        for model in others:
+            use(model, examples(400, 4))
+        self._forgers = [Forger(SAVED_MODEL, model.to_bytes()) for model in (young, old, *others)]
         self._stream = examples(3, 3)
 
     def __call__(self, data: bytes) -> bool:
         try:
-            model = Classifier.from_bytes(self._forgers[len(data) % 2].forge(data))
+            model = Classifier.from_bytes(self._forgers[len(data) % len(self._forgers)].forge(data))
         except StateError:
             return False
         use(model, self._stream)
