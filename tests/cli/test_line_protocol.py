@@ -154,3 +154,10 @@ def test_any_answer_is_strict_json():
         assert answer["prediction"] == value
         assert answer["confidence"] == pytest.approx(confidence, abs=0.00051)
         assert event["evidence"] == [None, value]
+
+
+def test_a_text_field_may_be_a_list_of_words_or_their_counts():
+    lessons = [{"note": "a leak", "label": "fault"}, {"note": "all quiet", "label": "fine"}] * 30
+    rows = [{"note": ["a", "Leak"]}, {"note": {"quiet": 2, "leak": 0}}, {"note": {"leak": 1}}, {"note": ["quiet"]}]
+    answers = recurra("run", "--text", "note", send=lessons + rows).answers[-4:]
+    assert [answer["prediction"] for answer in answers] == ["fault", "fine", "fault", "fine"]

@@ -147,3 +147,9 @@ def test_the_agent_runs_with_it_and_continues_from_its_state(learner, tmp_path):
     recurra("run", "--learner", learner, "--state", tmp_path, send=labelled(base(300)))
     [answer] = recurra("run", "--state", tmp_path, send=[{"a": 0.95, "b": 0.5}]).answers
     assert answer["prediction"] == "hi"
+
+
+@pytest.mark.parametrize("wild_row", [0, 1, 500])
+def test_one_wild_reading_does_no_lasting_harm(learner, wild_row):
+    stream = changed(base(2000), lambda index, row: {"a": -1e300} if index == wild_row else {})
+    assert share(run(Classifier(learner=learner), stream)[-500:]) > 0.95

@@ -26,6 +26,7 @@ cdef class Pipeline:
     cdef readonly object stated_time  # of the last row
     cdef object prepare  # None if rows need no preparing
     cdef set not_features
+    cdef tuple text_fields
     cdef readonly object screen
     cdef object apply_screen  # None for the rows of a recording, which its reader has judged
 
@@ -35,6 +36,7 @@ cdef class Pipeline:
         self.rejected = 0
         self.label_counts = Counter()
         self.not_features = set()
+        self.text_fields = tuple(settings.text or ())
         self.screen = Screen((*model.context, *(settings.text or ())))
         self.apply_screen = self.screen.apply if live else None
         if settings.ignore or settings.time or settings.clock_context:
@@ -80,6 +82,9 @@ cdef class Pipeline:
         return prediction
 
     cpdef answer(self, dict values, id):
+        for name in self.text_fields:
+            if name not in values:
+                gather_words(values, name)
         if self.prepare is not None:
             self.stated_time = self.prepare(values)
         if self.apply_screen is not None:
@@ -142,3 +147,11 @@ cpdef checked_id(id):
     if len(id) > MAX_ID_LENGTH:
         raise ValueError(f"an id is longer than {MAX_ID_LENGTH} characters")
     return id
+
+
+cdef gather_words(dict values, str name):
+    """A list of words, or an object of word counts, arrives flattened: "note.0": "leak", or "note.leak": 2."""
+    prefix = f"{name}."
+    parts = [(key.removeprefix(prefix), values.pop(key)) for key in list(values) if key.startswith(prefix)]
+    if parts:
+        values[name] = " ".join([value if isinstance(value, str) else word for word, value in parts if value])

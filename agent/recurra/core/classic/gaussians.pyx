@@ -1,15 +1,18 @@
 """The sufficient statistics of Naive Bayes and of a Hoeffding tree's nodes."""
 
 cimport cython
-from libc.stdint cimport INT16_MIN, uint64_t
+from libc.math cimport fabsf, sqrtf
+from libc.stdint cimport uint64_t
 
 from recurra.core.arena cimport F32, U8, U16, Arena
-from recurra.core.code cimport Recoding, from_code
+from recurra.core.code cimport CODE_UNIT, Recoding, from_code
 from recurra.core.numeric cimport clamp, dot, quick_log
 
 cdef float USUAL_VARIANCE = 0.4  # of a column, in its own unit; it stands in until a class has two readings
 cdef float LEAST_VARIANCE = 1e-5  # a few steps of a code, squared
 cdef float LARGEST_TERM = 1e4  # so that one wild reading leaves precision for the others
+# A Gaussian never forgets, so a reading thousands of deviations out counts as missing, as the code INT16_MIN does.
+cdef float WILD_CODE = 12 * CODE_UNIT
 
 
 @cython.final
@@ -52,10 +55,13 @@ cdef class Gaussians(Part):
 
     cdef void recode(self, const Recoding* change) noexcept:
         cdef int row, column = change.column
+        cdef double far, wild = from_code(WILD_CODE)
         if self.is_category(column) and not change.erase:
             return
         for row in range(self.counts.rows):
-            if change.erase or not self.counts.f32(row)[column]:
+            far = abs(self.means.f32(row)[column] * change.gain + change.shift)
+            far += sqrtf(self.variances.f32(row)[column]) * change.gain  # a wild first reading shows only now
+            if change.erase or not self.counts.f32(row)[column] or not far < wild:
                 self.counts.f32(row)[column] = self.means.f32(row)[column] = self.variances.f32(row)[column] = 0
                 continue
             self.means.f32(row)[column] = rescaled(self.means.f32(row)[column], change.gain, change.shift)
@@ -68,10 +74,10 @@ cdef class Gaussians(Part):
         cdef float* present = self.present.f32(0)
         cdef float* numeric = self.numeric.f32(0)
         cdef int column, block, width = self.plan.width & ~7
-        cdef float code
+        cdef float code, wild = WILD_CODE
         for column in range(width):
             code = codes[column]
-            present[column] = numeric[column] = 1 if code > <float>INT16_MIN else 0
+            present[column] = numeric[column] = 1 if fabsf(code) < wild else 0
             values[column] = clamp(from_code(code), -1e6, 1e6) * present[column]
         self.category_count = 0
         for block in range(width >> 3):
