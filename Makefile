@@ -38,4 +38,5 @@ clean:
 
 .venv/built: .venv/installed setup.py $(CYTHON_SOURCES)
 	$(BIN)/python setup.py --quiet build_ext --inplace
+	$(BIN)/python -m compileall -q agent
 	touch $@

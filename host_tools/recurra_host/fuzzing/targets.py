@@ -118,7 +118,8 @@ class StateTarget:
     def __init__(self) -> None:
         old = trained(620, 2)
         young = trained(60, 1, peer=old)
-        others = [
+        others = [Classifier("64KiB", learner=name) for name in LEARNERS if name != "mrec"]
+        others.append(Classifier("64KiB", text=("door",)))
             Classifier("64KiB", text=("door",)),
             *(Classifier("64KiB", learner=name) for name in list(LEARNERS)[1:]),
         ]
