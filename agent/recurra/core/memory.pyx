@@ -176,12 +176,14 @@ cdef int weigh_evidence(
     expected = (expected + belief[<int>NEW]) / likely
 
     cdef bint surprised = expected < <float>0.6
+    # Effort that would otherwise lapse goes to unsurprising labels too, but not with words: those cost far more.
+    cdef float needed = 1 if surprised else MAX_SCOUTING + (1 if memory.plan.word_slots else -32)
     state = memory.next_scouted
     for _ in range(states):
         state = state + 1 if state + 1 < states else 0
         if not dormant >> state & 1:
             continue
-        if memory.scouting >= (1 if surprised else MAX_SCOUTING - 32):
+        if memory.scouting >= needed:
             memory.scouting -= 1
             memory.next_scouted = state
             belief[state] *= likelihood(memory, state, codes, scores, label, effort, chance, weight)

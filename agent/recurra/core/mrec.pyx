@@ -111,6 +111,8 @@ cdef class MReC(Learner):
             probabilities = recomputed
             mix(self, stored, probabilities)
         self.rhythm.note_outcome(probabilities[label] < 0.5)
+        if self.effort.frugal and probabilities[label] > 0.95:
+            return probabilities[label]
         # A label that no expert saw coming may be a slip, and says little about which of them is best.
         cdef float credible = probabilities[label] / (probabilities[label] + <float>0.1 / self.plan.classes)
         step_mixer(self, probabilities, label, credible * self.rhythm.weight())
