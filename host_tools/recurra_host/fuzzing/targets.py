@@ -120,9 +120,6 @@ class StateTarget:
         young = trained(60, 1, peer=old)
         others = [Classifier("64KiB", learner=name) for name in LEARNERS if name != "mrec"]
         others.append(Classifier("64KiB", text=("door",)))
-            Classifier("64KiB", text=("door",)),
-            *(Classifier("64KiB", learner=name) for name in list(LEARNERS)[1:]),
-        ]
         for model in others:
             use(model, examples(400, 4))
         self._forgers = [Forger(SAVED_MODEL, model.to_bytes()) for model in (young, old, *others)]
