@@ -159,7 +159,8 @@ cdef inline void add_word(Documents documents, uint32_t key, const uint8_t* lett
 cdef void store(Documents documents) noexcept:
     """A bag that is too long keeps its known words first, with a quarter of the room for new ones."""
     cdef Bag bag = documents.bag
-    cdef int index, count = 0, known = 0, size = documents.ring.columns, room = min(<int>MAX_WORDS, size // (LEAST_BAGS + 2))
+    cdef int index, count = 0, known = 0, size = documents.ring.columns
+    cdef int room = min(<int>MAX_WORDS, size // (LEAST_BAGS + 2))
     if documents.written % size + min(room, bag.count) > size:
         documents.written += size - documents.written % size
     cdef uint32_t* stored = documents.ring.u32(0) + documents.written % size

@@ -48,8 +48,9 @@ cdef class Plan(Part):
         # Labels are often a hundred rows late, so wide rows take a larger share rather than fall below that.
         cdef int note_bytes = 4 * self.attributes + (25 if words else 17)
         cdef int waiting_bytes = row_bytes + EXPERTS * self.class_room + note_bytes
+        cdef double waiting_share = min(0.2, 0.04 + self.arena.capacity / 12e6)
         self.waiting_rows = max(
-            rows_within(min(0.2, 0.04 + self.arena.capacity / 12e6) * spare / (1 + 4 * words), waiting_bytes, 16, 1 << 20),
+            rows_within(waiting_share * spare / (1 + 4 * words), waiting_bytes, 16, 1 << 20),
             rows_within(0.35 * spare, waiting_bytes, 16, 128),
         )
         spare -= <double>self.waiting_rows * waiting_bytes
