@@ -81,7 +81,7 @@ def test_the_broker_keeps_labels_until_they_are_acknowledged(mosquitto, tmp_path
         device.wait_for_subscription()
         mosquitto.publish(("room/label", '{"label": "unsaved", "id": 1}'))
         assert device.take()[0].value == "unsaved"
-    mosquitto.publish(("room/co2", "1"), ("room/label", "away last 20m"), ("room/label", "away last 1ms"))
+    mosquitto.publish(("room/co2", "1"), ("room/label", "away last 20m"), ("room/label", "away last 0.001ms"))
     with Device(text) as device:
         unsaved, span, unplaced = device.take(3)
     assert unsaved == Label("unsaved", id=1, source="s")

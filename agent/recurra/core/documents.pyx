@@ -58,7 +58,7 @@ cdef class Documents(Part):
 
     cdef int read(self, dict row) except -1:
         """Take up a row's words, and store them under `handle`."""
-        self.bag.keys, self.bag.count = self.keys.u32(0), 0
+        self.bag = Bag(self.keys.u32(0), 0, <int*>self.slots.data, self.slots.columns)
         self.seen.clear()
         for field in self.fields:
             raw = row.get(field)
