@@ -65,6 +65,8 @@ cdef class Grove(Part):
         self.used = self.first_free = self.gaussians.used = self.gaussians.first_free = 0
         for node in range(self.capacity):
             self.node(node).used |= node < self.roots
+            if not self.node(node).used:  # `check` follows only the links of nodes in use
+                self.node(node).children[0] = self.node(node).children[1] = self.node(node).rival = 0
             self.used += self.node(node).used
             for label in range(self.plan.class_room):
                 if self.profiles.u16(node)[label]:
