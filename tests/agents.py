@@ -10,10 +10,10 @@ import threading
 import time
 from contextlib import suppress
 
+from recurra.pipeline.settings import Settings
 from recurra.service.agent import Agent
 from recurra.service.client import NotRunning, ask
 from recurra.service.clock import SimulatedClock
-from recurra.service.settings import Settings
 
 RECURRA = [sys.executable, "-m", "recurra"]
 PATIENCE = 60

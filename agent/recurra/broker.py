@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from recurra.config import Config, ConfigError
 from recurra.config.agent import MqttConfig
-from recurra.log import explain, warn
+from recurra.support.log import explain, warn
 
 if TYPE_CHECKING:
     from paho.mqtt.client import Client, MQTTMessage

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from recurra.core.model import Model
 from recurra.errors import StateError
-from recurra.sizes import parse_size
+from recurra.support.sizes import parse_size
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -9,7 +9,7 @@ import sys
 from importlib.util import find_spec
 from pathlib import Path
 
-from recurra.board.links import read_key
+from recurra.sources.board.links import read_key
 
 FIRMWARE = Path(__file__).parents[2] / "firmware"
 PACKAGE = "recurra_node"

@@ -5,7 +5,7 @@ import sys
 from importlib import import_module
 
 from recurra.cli import INTERRUPTED
-from recurra.log import explain, say
+from recurra.support.log import explain, say
 
 COMMANDS = {
     "board": ("board", "install the firmware on a MicroPython board"),

@@ -10,10 +10,10 @@ from typing import Any
 from recurra.classifier import checked_budget
 from recurra.cli.display import counted, percent, size, table
 from recurra.cli.replay import add_replay_flags, play, replay_of, replay_settings
-from recurra.core.learners import LEARNERS
+from recurra.core.learners.options import LEARNERS
 from recurra.formats.recording import FileError
-from recurra.service.encoding import to_json
-from recurra.service.pipeline import Pipeline
+from recurra.pipeline.encoding import to_json
+from recurra.pipeline.flow import Pipeline
 
 BUDGETS = ("128KiB", "512KiB", "2MiB", "8MiB")
 

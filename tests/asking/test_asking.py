@@ -8,9 +8,9 @@ from itertools import pairwise
 import pytest
 
 from agents import Simulated, base_rows, labelled, recurra
-from recurra.asking.questions import Questions
 from recurra.config.agent import AskingConfig
-from recurra.service.settings import Settings
+from recurra.device.questions import Questions
+from recurra.pipeline.settings import Settings
 
 
 def asking(agent, **config):

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from agents import RECURRA, as_lines, base_rows, labelled, recurra, strict_json
-from recurra.service.encoding import OutputLines
+from recurra.pipeline.encoding import OutputLines
 
 
 def test_a_row_is_answered_and_a_label_is_not():

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from recurra import Classifier
-from recurra.core.learners import LEARNERS
+from recurra.core.learners.options import LEARNERS
 from synthetic import changed, noisy, run, sector
 
 

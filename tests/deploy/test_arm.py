@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from emulation import ARM, SLOW, arm_python, need, slow
-from recurra.core.learners import LEARNERS
+from recurra.core.learners.options import LEARNERS
 from recurra_host.deploy.software import PLATFORMS
 from recurra_host.wheels.compiler import CPUS
 from recurra_host.wheels.project import ROOT, read_project

@@ -1,6 +1,6 @@
 import pytest
 
-from recurra.evaluation.scores import Scoreboard
+from recurra.pipeline.scores import Scoreboard
 
 
 def play(board, pairs):

@@ -11,9 +11,9 @@ import pytest
 from boards import run_script
 from device import parse
 from recurra import Classifier
-from recurra.board.intake import Channels
-from recurra.board.kit import make_kit
 from recurra.rows.windows import Windows
+from recurra.sources.board.intake import Channels
+from recurra.sources.board.kit import make_kit
 from recurra_host.streams import load_stream
 from synthetic import run, sector
 

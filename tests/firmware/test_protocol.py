@@ -12,11 +12,11 @@ import pytest
 from boards import KEY, free_port, run_script
 from device import Device, parse, wait_until
 from recurra import Classifier
-from recurra.board.intake import Channels, Intake
-from recurra.board.kit import make_kit
-from recurra.board.session import HELLO, REPORT, Session
 from recurra.config import ConfigError
 from recurra.rows import Label
+from recurra.sources.board.intake import Channels, Intake
+from recurra.sources.board.kit import make_kit
+from recurra.sources.board.session import HELLO, REPORT, Session
 from recurra.sources.feed import Feed
 from recurra.sources.inbox import Inbox
 from synthetic import base, changed, run

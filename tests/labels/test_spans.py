@@ -9,7 +9,7 @@ from recurra.cli.label import read_span
 from recurra.labels.desk import NoRows
 from recurra.labels.export import labelled_rows
 from recurra.labels.spans import rows_to_teach, spread
-from recurra.service.settings import Settings
+from recurra.pipeline.settings import Settings
 from recurra.store.journal import Journal
 
 HOUR = 3600

@@ -9,7 +9,7 @@ import pytest
 from agents import labelled, recurra
 from forgery import forged
 from recurra import Classifier, StateError
-from recurra.core.learners import LEARNERS
+from recurra.core.learners.options import LEARNERS
 from synthetic import base, base_flipped_base, changed, guess, run, sector, share
 
 VARIANTS = ("tree:splits=exhaustive,grace=30", "cvfdt:window=300,grace=30,tie=0.3", "mrec-nb:detector=adwin,ensemble=3")

@@ -3,7 +3,7 @@ import pytest
 from agents import Simulated, base_rows, labelled
 from device import parse
 from fleets import free_port, lan
-from recurra.peers.sync import SAVER_SLOWDOWN, Sync
+from recurra.device.sync import SAVER_SLOWDOWN, Sync
 from recurra.service.loop import Loop
 from recurra.strategy.rules import Switch
 

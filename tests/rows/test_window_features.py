@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from recurra.config.sources import WindowConfig
-from recurra.core.window import Window
+from recurra.core.streams.sliding import Window
 from recurra.rows.windows import Windows
 
 

@@ -6,8 +6,8 @@ import subprocess
 import pytest
 
 from agents import PATIENCE, RECURRA
+from recurra.device.watchdog import watchdogs
 from recurra.service.client import ask
-from recurra.service.watchdog import watchdogs
 
 
 @pytest.mark.parametrize("abstract", [False, True])

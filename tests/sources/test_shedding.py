@@ -2,9 +2,9 @@ import random
 import select
 
 from device import parse
-from recurra.shedding import SheddingQueue
 from recurra.sources.feed import Feed
 from recurra.sources.inbox import LABEL, LABELLED, PLAIN, Inbox
+from recurra.support.shedding import SheddingQueue
 
 LIVE = '[sources.s]\ntype = "serial"\nport = "p"\n[sources.t]\ntype = "system"'
 

@@ -10,7 +10,7 @@ import pytest
 
 from agents import Running, Simulated, base_rows, labelled, recurra
 from recurra import StateError
-from recurra.service.settings import Settings
+from recurra.pipeline.settings import Settings
 from recurra.store.checkpoints import Checkpoints
 from recurra.store.folder import StateFolder
 

@@ -2,8 +2,8 @@ import random
 from itertools import pairwise
 
 from agents import Simulated, base_rows, labelled
-from recurra.log import Warnings
 from recurra.store.history import History
+from recurra.support.log import Warnings
 
 HOUR = 3600
 

@@ -7,7 +7,7 @@ from importlib import import_module
 from types import ModuleType, SimpleNamespace
 from typing import TYPE_CHECKING
 
-from recurra.log import explain, say
+from recurra.support.log import explain, say
 
 if TYPE_CHECKING:
     from argparse import ArgumentParser

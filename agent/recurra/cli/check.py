@@ -9,10 +9,10 @@ from argparse import ArgumentParser, Namespace
 from recurra.cli.display import listed, table
 from recurra.cli.options import config_settings, state_folder
 from recurra.config import load_config, parse_duration
-from recurra.log import printable
+from recurra.device.wiring import group_id
 from recurra.peers.key_file import read_key
-from recurra.service.device import group_id
 from recurra.sources.sampling import sample_sources
+from recurra.support.log import printable
 
 
 def add_arguments(parser: ArgumentParser) -> None:

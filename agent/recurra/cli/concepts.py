@@ -10,8 +10,8 @@ from typing import Any
 
 from recurra.cli.display import listed, percent, table
 from recurra.cli.options import add_agent_flags, locate_agent
+from recurra.pipeline.encoding import to_json
 from recurra.service.client import ask_or_do
-from recurra.service.encoding import to_json
 
 _SHOWN_FEATURES = 4
 

@@ -7,8 +7,8 @@ from typing import Any
 from recurra.cli.display import percent, score_rows, size, table
 from recurra.evaluation.replay import Replay
 from recurra.evaluation.room import SEASONS, season_rows
-from recurra.service.pipeline import Pipeline
-from recurra.service.settings import Settings
+from recurra.pipeline.flow import Pipeline
+from recurra.pipeline.settings import Settings
 
 YEARS = 3
 ROWS_A_SEASON = 2000

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from recurra.log import printable
+from recurra.support.log import printable
 
 MAX_LISTED = 12
 

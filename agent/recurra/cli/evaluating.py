@@ -5,7 +5,7 @@ from typing import Any
 
 from recurra.cli.display import counted, percent
 from recurra.evaluation.replay import Replay
-from recurra.service.pipeline import Pipeline
+from recurra.pipeline.flow import Pipeline
 
 MAX_WINDOW = 10_000_000
 

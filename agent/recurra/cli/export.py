@@ -6,9 +6,9 @@ from binascii import a2b_base64
 
 from recurra.cli.options import add_agent_flags, locate_agent
 from recurra.envelope import SUMMARY
-from recurra.log import say
 from recurra.service.client import ask_or_do
 from recurra.store.folder import touch
+from recurra.support.log import say
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -7,8 +7,8 @@ from binascii import b2a_base64
 from recurra.classifier import MAX_SUMMARY
 from recurra.cli.display import counted
 from recurra.cli.options import add_agent_flags, locate_agent
-from recurra.log import printable, say
 from recurra.service.client import ask_or_do
+from recurra.support.log import printable, say
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -11,15 +11,15 @@ import tomllib
 from argparse import ArgumentParser, Namespace
 
 from recurra.cli import replay
+from recurra.cli.draft import Log, draft, examine
 from recurra.cli.options import add_model_flags, model_settings, state_folder
 from recurra.config import Config
-from recurra.config.draft import Log, draft, examine
 from recurra.formats.layout import Layout
 from recurra.formats.names import found
 from recurra.formats.recording import FileError
-from recurra.log import printable, say
+from recurra.pipeline.settings import Settings
 from recurra.service.agent import Agent
-from recurra.service.settings import Settings
+from recurra.support.log import printable, say
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -2,8 +2,8 @@
 
 from argparse import ArgumentParser, Namespace
 
-from recurra.log import printable
 from recurra.peers.key_file import write_new_key
+from recurra.support.log import printable
 
 
 def add_arguments(parser: ArgumentParser) -> None:

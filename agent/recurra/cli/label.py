@@ -16,9 +16,9 @@ from recurra.cli.display import counted
 from recurra.cli.options import add_agent_flags, locate_agent
 from recurra.config import parse_duration
 from recurra.formats.times import FIRST_EPOCH, AmbiguousDate, parse_time
-from recurra.log import printable
+from recurra.pipeline.encoding import to_json
 from recurra.service.client import ask_or_do
-from recurra.service.encoding import to_json
+from recurra.support.log import printable
 
 _WAITS = {
     None: "",

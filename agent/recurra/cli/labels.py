@@ -11,11 +11,11 @@ from contextlib import closing, suppress
 from recurra.cli.display import counted
 from recurra.cli.options import add_agent_flags, locate_agent
 from recurra.labels.export import labelled_rows
-from recurra.log import say
+from recurra.pipeline.encoding import to_json
 from recurra.service.client import NotRunning, ask
-from recurra.service.encoding import to_json
 from recurra.store.history import History
 from recurra.store.journal import Journal
+from recurra.support.log import say
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from typing import TYPE_CHECKING, Any
 
-from recurra.service.settings import Settings
+from recurra.pipeline.settings import Settings
 
 if TYPE_CHECKING:
     from argparse import ArgumentParser, Namespace

@@ -8,8 +8,8 @@ from typing import Any
 
 from recurra.cli.display import duration, percent, size, table
 from recurra.cli.options import add_agent_flags, locate_agent
+from recurra.pipeline.encoding import to_json
 from recurra.service.client import ask_or_do
-from recurra.service.encoding import to_json
 
 _HEADER = ("name", "last heard", "via", "summary", "accuracy", "weight", "models", "features", "memory")
 

@@ -21,10 +21,10 @@ from recurra.evaluation.replay import Replay
 from recurra.formats.recording import FileError, Recording
 from recurra.formats.screen import Screen
 from recurra.formats.source import Reject
-from recurra.log import say
-from recurra.service.encoding import to_json
-from recurra.service.pipeline import Pipeline
-from recurra.service.settings import HOUR, WEEKDAY, Settings
+from recurra.pipeline.encoding import to_json
+from recurra.pipeline.flow import Pipeline
+from recurra.pipeline.settings import HOUR, WEEKDAY, Settings
+from recurra.support.log import say
 
 _ROWS_BETWEEN_UPDATES = 256
 

@@ -15,9 +15,9 @@ import sys
 from typing import TYPE_CHECKING
 
 from recurra.cli.options import add_model_flags, model_settings, state_folder
-from recurra.log import say
 from recurra.service.heap import keep_small
 from recurra.service.running import run_on_stdio
+from recurra.support.log import say
 
 if TYPE_CHECKING:
     from argparse import ArgumentParser, Namespace
@@ -42,7 +42,7 @@ def run(args: Namespace) -> None:
     config = load_config(args.config)
     config.state = os.path.abspath(args.state or state_folder(config, args.config))
     _unload_parsers()
-    from recurra.service.device import run_device
+    from recurra.device.wiring import run_device
 
     run_device(config, model_settings(args, config), config.state)
 

@@ -7,8 +7,8 @@ from typing import Any
 
 from recurra.cli.display import counted, duration, listed, percent, score_rows, size, table
 from recurra.cli.options import add_agent_flags, locate_agent
+from recurra.pipeline.encoding import to_json
 from recurra.service.client import ask
-from recurra.service.encoding import to_json
 
 WATCH_SECONDS = 2.0
 _CLEAR_SCREEN = "\x1b[H\x1b[J"

@@ -13,7 +13,7 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from contextlib import suppress
 
 from recurra.cli.options import add_agent_flags, locate_agent
-from recurra.log import explain, say
+from recurra.support.log import explain, say
 from recurra.ui.server import PageServer
 
 DEFAULT_ADDRESS = "127.0.0.1:8737"

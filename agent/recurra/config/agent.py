@@ -7,7 +7,7 @@ from recurra.config.peers import PeersConfig
 from recurra.config.section import ConfigError, Section, optional, required, setting, table_of
 from recurra.config.sources import read_source
 from recurra.config.strategy import StrategyConfig
-from recurra.core.learners import parse_learner
+from recurra.core.learners.options import parse_learner
 
 MAX_FILE_BYTES = 1 << 20
 

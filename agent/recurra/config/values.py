@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterable
 from typing import TypeVar
 
-from recurra.sizes import parse_size
+from recurra.support.sizes import parse_size
 
 T = TypeVar("T")
 Amount = TypeVar("Amount", int, float)

@@ -2,22 +2,22 @@
 
 from libc.stdint cimport int64_t, uint64_t
 
-from recurra.core.admission cimport Admission
-from recurra.core.arena cimport Arena
-from recurra.core.community cimport Community
-from recurra.core.context cimport Context
-from recurra.core.corrections cimport Corrections
-from recurra.core.documents cimport Documents
-from recurra.core.events cimport Events
-from recurra.core.features cimport FeatureTable
-from recurra.core.labels cimport ClassTable
-from recurra.core.learner cimport Learner
-from recurra.core.mrec cimport MReC
-from recurra.core.novelty cimport Novelty
-from recurra.core.numeric cimport CLASS_ROOM
-from recurra.core.plan cimport Plan
-from recurra.core.scales cimport Scales
-from recurra.core.waiting cimport Waiting
+from recurra.core.base.arena cimport Arena
+from recurra.core.base.events cimport Events
+from recurra.core.base.numeric cimport CLASS_ROOM
+from recurra.core.base.plan cimport Plan
+from recurra.core.experts.documents cimport Documents
+from recurra.core.learners.corrections cimport Corrections
+from recurra.core.learners.learner cimport Learner
+from recurra.core.learners.mrec cimport MReC
+from recurra.core.reading.admission cimport Admission
+from recurra.core.reading.context cimport Context
+from recurra.core.reading.features cimport FeatureTable
+from recurra.core.reading.labels cimport ClassTable
+from recurra.core.reading.novelty cimport Novelty
+from recurra.core.reading.scales cimport Scales
+from recurra.core.reading.waiting cimport Waiting
+from recurra.core.sharing.community cimport Community
 
 
 cdef class Engine:

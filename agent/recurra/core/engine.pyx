@@ -4,16 +4,16 @@ from libc.stdint cimport INT16_MIN, int16_t, uint8_t
 from libc.stdlib cimport abs
 from libc.string cimport memcpy, memset
 
-from recurra.core.context cimport VALUES, Stamp
-from recurra.core.labels cimport NEW_LABEL
-from recurra.core.numeric cimport index_of_max, random_below
-from recurra.core.plan cimport EXPERTS
-from recurra.core.roster cimport trim_peers
-from recurra.core.tracker cimport FILTER
-from recurra.core.transitions cimport NEW
-from recurra.core.waiting cimport CONFIDENCE, KNOWN_CLASSES, LABELLED, PREDICTED
+from recurra.core.base.numeric cimport index_of_max, random_below
+from recurra.core.base.plan cimport EXPERTS
+from recurra.core.concepts.tracker cimport FILTER
+from recurra.core.concepts.transitions cimport NEW
+from recurra.core.reading.context cimport VALUES, Stamp
+from recurra.core.reading.labels cimport NEW_LABEL
+from recurra.core.reading.waiting cimport CONFIDENCE, KNOWN_CLASSES, LABELLED, PREDICTED
+from recurra.core.sharing.roster cimport trim_peers
 
-from recurra.core.learners import parse_learner
+from recurra.core.learners.options import parse_learner
 
 
 cdef class Engine:

@@ -4,19 +4,19 @@ from cpython.long cimport PyLong_AsLongLongAndOverflow, PyLong_CheckExact
 from libc.stdint cimport int64_t, uint64_t
 from libc.string cimport memset
 
-from recurra.core.catalogue cimport Catalogue, Record
+from recurra.core.base.numeric cimport scramble
+from recurra.core.base.text cimport hash_bytes, hash_text
+from recurra.core.concepts.catalogue cimport Catalogue, Record
+from recurra.core.concepts.transitions cimport NEW
 from recurra.core.engine cimport Engine
-from recurra.core.features cimport FeatureTable
-from recurra.core.labels cimport NO_LABEL
-from recurra.core.matrix cimport Matrix
-from recurra.core.numeric cimport scramble
-from recurra.core.parking cimport idle_ids, park, unpark
-from recurra.core.pools cimport MAX_GRID_FEATURES
-from recurra.core.roster cimport admit_peer, describe_peers, dismiss_peer
-from recurra.core.summary cimport summarise
-from recurra.core.text cimport hash_bytes, hash_text
-from recurra.core.transitions cimport NEW
-from recurra.core.waiting cimport LABELLED
+from recurra.core.learners.parking cimport idle_ids, park, unpark
+from recurra.core.reading.features cimport FeatureTable
+from recurra.core.reading.labels cimport NO_LABEL
+from recurra.core.reading.matrix cimport Matrix
+from recurra.core.reading.waiting cimport LABELLED
+from recurra.core.sharing.pools cimport MAX_GRID_FEATURES
+from recurra.core.sharing.roster cimport admit_peer, describe_peers, dismiss_peer
+from recurra.core.sharing.summary cimport summarise
 
 CONCEPT_PARTS = ("plan", "features", "classes", "scales", "transitions", "repository", "concept")
 

@@ -3,8 +3,8 @@
 from collections import Counter
 from typing import Any
 
-from recurra.core.classic.windows import LandmarkWindow, Reservoir
-from recurra.core.labels import label_key
+from recurra.core.reading.labels import label_key
+from recurra.core.streams.windows import LandmarkWindow, Reservoir
 
 MAX_POINTS = 200
 MAX_TRUE_CONCEPTS = 1000

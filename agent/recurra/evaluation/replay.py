@@ -4,8 +4,8 @@ import random
 from collections import Counter, OrderedDict, deque
 from typing import Any
 
-from recurra.evaluation.scores import Guess, Scoreboard
-from recurra.service.pipeline import Pipeline
+from recurra.pipeline.flow import Pipeline
+from recurra.pipeline.scores import Guess, Scoreboard
 
 MAX_UNLABELLED = 10_000  # rows that can await a later line with their id and label
 

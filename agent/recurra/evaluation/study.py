@@ -4,9 +4,9 @@ from typing import Any
 
 from recurra.evaluation.gauges import ConceptTracking, Curve, RecentAccuracy
 from recurra.evaluation.replay import Replay, Row
-from recurra.evaluation.scores import Guess
 from recurra.formats.source import FileError
-from recurra.service.pipeline import Pipeline
+from recurra.pipeline.flow import Pipeline
+from recurra.pipeline.scores import Guess
 
 
 class Study(Replay):

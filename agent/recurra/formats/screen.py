@@ -8,7 +8,7 @@ from collections.abc import Collection
 from typing import TYPE_CHECKING, Any
 
 from recurra.formats.name_words import has_hint
-from recurra.log import warn
+from recurra.support.log import warn
 
 if TYPE_CHECKING:
     from recurra.formats.columns import Column

@@ -5,13 +5,13 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
-from recurra.core.labels import label_key
+from recurra.core.reading.labels import label_key
 from recurra.labels.snapshots import UNDO_SECONDS, Snapshots
 from recurra.labels.spans import rows_to_teach, spread
-from recurra.log import explain, say, warn
 from recurra.store.history import Entry
 from recurra.store.journal import Batch, GivenLabel, Receipt
 from recurra.store.packing import pack, unpack
+from recurra.support.log import explain, say, warn
 
 if TYPE_CHECKING:
     from recurra.service.agent import Agent

@@ -6,7 +6,7 @@ from datetime import datetime
 from itertools import groupby
 from typing import Any
 
-from recurra.service.settings import HOUR, WEEKDAY
+from recurra.pipeline.settings import HOUR, WEEKDAY
 from recurra.store.history import Entry, History
 from recurra.store.journal import Journal
 

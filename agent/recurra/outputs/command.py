@@ -4,10 +4,10 @@ import json
 import os
 from collections.abc import Mapping
 
-from recurra import programs
 from recurra.config.agent import CommandOutputConfig
 from recurra.outputs.outbox import Outbox
 from recurra.outputs.state import state_text
+from recurra.support import programs
 
 QUEUE_BYTES = 1 << 12  # About a dozen changes. The oldest are dropped, so the last run always has the present state.
 

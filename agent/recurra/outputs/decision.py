@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from recurra.config.agent import DecisionConfig
-from recurra.core.labels import label_key
+from recurra.core.reading.labels import label_key
 
 Probabilities = Callable[[], Mapping[Any, float]]
 

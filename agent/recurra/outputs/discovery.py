@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from recurra.config.agent import MqttOutputConfig
-from recurra.core.labels import label_key
+from recurra.core.reading.labels import label_key
 from recurra.outputs.state import state_text
 
 MAX_BUTTONS = 24

@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING
 
 from recurra.broker import Broker
 from recurra.config import Config
-from recurra.core.labels import label_key
+from recurra.core.reading.labels import label_key
 from recurra.outputs.decision import Decision
 from recurra.outputs.outbox import NOTABLE, ROUTINE, Outbox
 
 if TYPE_CHECKING:
+    from recurra.device.home_assistant import HomeAssistant
     from recurra.outputs.command import CommandOutput
     from recurra.outputs.mqtt import MqttOutput
-    from recurra.service.home_assistant import HomeAssistant
 
 STDOUT_QUEUE_BYTES = 1 << 19
 

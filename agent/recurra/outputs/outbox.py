@@ -4,8 +4,8 @@ import threading
 from collections.abc import Callable
 from typing import Generic, TypeVar
 
-from recurra.log import explain, warn
-from recurra.shedding import SheddingQueue
+from recurra.support.log import explain, warn
+from recurra.support.shedding import SheddingQueue
 
 T = TypeVar("T")
 

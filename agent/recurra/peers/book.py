@@ -4,9 +4,9 @@ import sqlite3
 from typing import Any, NamedTuple
 
 from recurra import Classifier
-from recurra.log import explain, warn
 from recurra.peers.version import Version
 from recurra.store.database import Database
+from recurra.support.log import explain, warn
 
 # A peer whose summary is in use is never forgotten, so a replay can never replace one.
 MAX_REMEMBERED = 256

@@ -7,12 +7,12 @@ from collections import Counter, deque
 from contextlib import suppress
 from typing import NamedTuple
 
-from recurra.allowance import Allowance
 from recurra.config.peers import PeersConfig
-from recurra.log import explain, warn
 from recurra.peers.book import PeerBook
 from recurra.peers.message import FleetKey, Message, Refused
 from recurra.peers.version import Version
+from recurra.support.allowance import Allowance
+from recurra.support.log import explain, warn
 
 MAX_POSTED = 64
 COUNTS = ("bytes_sent", "bytes_received", "summaries_sent", "summaries_received", "replayed", "refused", "failures")

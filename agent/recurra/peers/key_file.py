@@ -4,7 +4,7 @@ import os
 import stat
 
 from recurra.config import ConfigError
-from recurra.log import warn
+from recurra.support.log import warn
 
 KEY_BYTES = 32
 _MAX_FILE_BYTES = 1024

@@ -9,9 +9,9 @@ from contextlib import suppress
 
 from recurra.config import ConfigError
 from recurra.config.peers import Address, LanConfig
-from recurra.log import explain
 from recurra.peers.conversation import GREETING_SECONDS, VIA, Conversation
 from recurra.peers.exchange import Exchange
+from recurra.support.log import explain
 
 MAX_CALLS = 8  # in a round
 MAX_CALLERS = 8  # at once

@@ -5,7 +5,7 @@ from itertools import islice
 
 from recurra.config import Config
 from recurra.config.sources import SourceConfig
-from recurra.core.labels import label_key
+from recurra.core.reading.labels import label_key
 from recurra.rows.items import Reading, Row, Values
 
 SETTLE = 0.25  # Seconds allowed for a burst of first readings to arrive, before they make a row.

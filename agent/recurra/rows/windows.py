@@ -4,8 +4,8 @@ from collections.abc import Collection
 from math import isnan
 
 from recurra.config.sources import MAX_CHANNELS, STATISTICS, WindowConfig
-from recurra.core.labels import label_key
-from recurra.core.window import Window, is_number
+from recurra.core.reading.labels import label_key
+from recurra.core.streams.sliding import Window, is_number
 from recurra.formats.name_words import has_hint
 from recurra.formats.screen import Screen
 from recurra.rows.items import Values

@@ -66,9 +66,9 @@ def ask_or_do(folder: str, request: Message) -> Message:
 
 def _do(folder: str, request: Message, last_try: bool) -> Message | None:
     """None if the folder is held, by an agent that does not listen yet or by a replay."""
+    from recurra.pipeline.settings import Settings
     from recurra.service.agent import Agent
     from recurra.service.requests import Requests
-    from recurra.service.settings import Settings
     from recurra.store.checkpoints import has_checkpoint
     from recurra.store.folder import FolderInUse
 

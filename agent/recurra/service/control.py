@@ -11,9 +11,9 @@ from functools import partial
 from typing import Any, Self
 
 from recurra.formats.json_lines import parse_line
-from recurra.log import explain, warn
-from recurra.service.encoding import to_json
+from recurra.pipeline.encoding import to_json
 from recurra.service.loop import Loop
+from recurra.support.log import explain, warn
 
 SOCKET_NAME = "control.sock"
 MAX_REQUEST_BYTES = 96 << 10  # the largest summary, in base64

@@ -4,12 +4,12 @@ from collections.abc import Callable
 from typing import Any
 
 from recurra import Classifier
-from recurra.evaluation.scores import Guess, Scoreboard
 from recurra.labels.backlog import Backlog
-from recurra.log import warn
-from recurra.service.pipeline import Pipeline
-from recurra.service.settings import Settings
+from recurra.pipeline.flow import Pipeline
+from recurra.pipeline.scores import Guess, Scoreboard
+from recurra.pipeline.settings import Settings
 from recurra.store.history import Entry, History
+from recurra.support.log import warn
 
 Values = dict[str, Any]
 

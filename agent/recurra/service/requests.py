@@ -93,7 +93,7 @@ class Requests:
         return {"concepts": model.concepts()}
 
     def _peers(self, request: Message) -> Message:
-        from recurra.peers.requests import answer
+        from recurra.service.peer_requests import answer
 
         return answer(self._agent, request)
 

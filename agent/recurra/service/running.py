@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING
 
-from recurra.log import say
+from recurra.pipeline.flow import Pipeline
+from recurra.pipeline.settings import Settings
 from recurra.service.loop import Loop
-from recurra.service.pipeline import Pipeline
-from recurra.service.settings import Settings
 from recurra.service.stdio import LineReader, LineWriter, write_stdout
+from recurra.support.log import say
 
 if TYPE_CHECKING:
     from recurra.service.agent import Agent

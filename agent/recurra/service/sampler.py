@@ -4,12 +4,12 @@ import math
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from recurra.allowance import Allowance
-from recurra.log import explain, warn
+from recurra.pipeline.settings import HOUR, WEEKDAY
 from recurra.service.agent import Agent
-from recurra.service.settings import HOUR, WEEKDAY
 from recurra.store.packing import unpack
 from recurra.store.trail import Sample, packed, write_samples
+from recurra.support.allowance import Allowance
+from recurra.support.log import explain, warn
 
 INTERVAL = 30.0
 MAX_UNWRITTEN = 120

@@ -6,10 +6,10 @@ import select
 from collections.abc import Callable
 
 from recurra.formats.lines import LineSplitter
-from recurra.log import explain
-from recurra.service.encoding import OutputLines
+from recurra.pipeline.encoding import OutputLines
+from recurra.pipeline.flow import Pipeline
 from recurra.service.loop import Loop
-from recurra.service.pipeline import Pipeline
+from recurra.support.log import explain
 
 _READ_SIZE = 1 << 16  # a whole pipe
 

@@ -1,10 +1,10 @@
 """A command's output: one that streams, or one that is run at an interval."""
 
-from recurra import programs
 from recurra.config.sources import CommandConfig
 from recurra.sources.feed import Feed
 from recurra.sources.lines import LineReader
 from recurra.sources.source import Source
+from recurra.support import programs
 
 
 class CommandSource(Source):

@@ -4,11 +4,11 @@ import time
 from collections.abc import Callable
 
 from recurra.config import Config
-from recurra.log import warn
 from recurra.rows import Bookmark, Label, Reading, Rejected
 from recurra.rows.items import Values
 from recurra.sources.inbox import LABEL, LABELLED, PLAIN, RARE, Inbox
 from recurra.sources.labels import SPAN_KEYS, place_label, usable_label
+from recurra.support.log import warn
 
 MAX_NAME_BYTES = 255
 MAX_FIELDS = 4096

@@ -9,10 +9,10 @@ from typing import Any
 
 from recurra.config.sources import FileConfig
 from recurra.formats.lines import MAX_LINE_BYTES
-from recurra.log import say
 from recurra.sources.feed import Feed
 from recurra.sources.lines import LineReader
 from recurra.sources.source import CHUNK_BYTES, Source
+from recurra.support.log import say
 
 SHORTEST_POLL = 0.05
 LONGEST_POLL = 0.5

@@ -5,9 +5,9 @@ import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 
-from recurra.log import warn
 from recurra.rows import Bookmark, Label, Reading, Rejected
-from recurra.shedding import SheddingQueue
+from recurra.support.log import warn
+from recurra.support.shedding import SheddingQueue
 
 Delivery = Reading | Label | Rejected | Bookmark
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from recurra.config.sources import KernelConfig
 from recurra.rows.items import Values
-from recurra.sysfs import read_number, read_text
+from recurra.support.sysfs import read_number, read_text
 
 # hwmon's files hold milli-units, except for these. Dividing gives volts, amperes, watts, joules, Celsius, % and RPM.
 HWMON_DIVISORS = {"fan": 1, "power": 1e6, "energy": 1e6, "freq": 1}

@@ -28,7 +28,7 @@ def make_source(config: Config, feed: Feed, broker: Broker | None, sampling: boo
 
             return SerialSource(source, feed)
         case kinds.BoardConfig():
-            from recurra.board.source import BoardSource
+            from recurra.sources.board.source import BoardSource
 
             return BoardSource(config, source, feed)
         case kinds.LinesConfig():

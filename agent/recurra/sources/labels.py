@@ -3,7 +3,7 @@
 import re
 
 from recurra.config import parse_duration
-from recurra.core.labels import label_key
+from recurra.core.reading.labels import label_key
 from recurra.formats.json_lines import parse_line
 from recurra.rows import Label
 from recurra.rows.items import Values

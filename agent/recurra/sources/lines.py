@@ -75,7 +75,7 @@ class LineReader:
 
 
 def _header(cells: list[str]) -> list[str]:
-    from recurra.core.window import is_number
+    from recurra.core.streams.sliding import is_number
 
     names = [cell for cell in cells if cell]
     if any(map(is_number, names)):

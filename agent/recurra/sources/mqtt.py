@@ -5,11 +5,11 @@ import time
 from recurra.broker import Broker, Message, Subscription
 from recurra.config.sources import MqttSourceConfig
 from recurra.formats.json_lines import parse_line
-from recurra.log import warn
 from recurra.rows.items import Values
 from recurra.sources.feed import Feed
 from recurra.sources.labels import parse_label_message
 from recurra.sources.source import GATHER, Source
+from recurra.support.log import warn
 
 MAX_PAYLOAD_BYTES = 1 << 16
 MAX_TOPICS = 1024

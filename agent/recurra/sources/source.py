@@ -8,9 +8,9 @@ import time
 from collections.abc import Iterator
 from typing import Any
 
-from recurra.log import explain
 from recurra.sources.feed import Feed
 from recurra.sources.inbox import Inbox
+from recurra.support.log import explain
 
 FIRST_RETRY = 0.5
 LONGEST_RETRY = 60.0

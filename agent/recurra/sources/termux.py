@@ -3,12 +3,12 @@
 import json
 from contextlib import suppress
 
-from recurra import programs
 from recurra.config.sources import TermuxConfig
 from recurra.formats.lines import LineSplitter
 from recurra.rows.items import Values
 from recurra.sources.feed import Feed
 from recurra.sources.source import Source
+from recurra.support import programs
 
 PROGRAM = "termux-sensor"
 MAX_OBJECT_LINES = 1000

@@ -10,10 +10,10 @@ from io import BytesIO
 from typing import TypeVar
 
 from recurra.errors import DamagedState, StateError
-from recurra.log import say
 from recurra.store.database import connect, is_damage
 from recurra.store.folder import StateFolder, set_aside, touch
 from recurra.store.packing import compress
+from recurra.support.log import say
 
 # The names give the order, so no clock can confuse it.
 NEWEST = "model.sqlite"

@@ -5,8 +5,8 @@ import sqlite3
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from recurra.log import warn
 from recurra.store.folder import set_aside, touch
+from recurra.support.log import warn
 
 # secure_delete is on in some builds, and would write every expired row twice more.
 _SETTINGS = """

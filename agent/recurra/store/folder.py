@@ -5,7 +5,7 @@ import os
 import stat
 import time
 
-from recurra.log import explain
+from recurra.support.log import explain
 
 # What a room's sensors say is private: the owner may write, and the group may read.
 FOLDER_MODE = 0o750

@@ -13,10 +13,10 @@ from contextlib import suppress
 from sqlite3 import Connection
 from typing import Any, NamedTuple
 
-from recurra.allowance import Allowance
-from recurra.log import explain, warn
 from recurra.store.database import Database
 from recurra.store.packing import compress, pack, unpack, unpack_each
+from recurra.support.allowance import Allowance
+from recurra.support.log import explain, warn
 
 FILE_NAME = "history.sqlite"
 DEFAULT_MAX_AGE = 24 * 3600.0

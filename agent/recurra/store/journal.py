@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator
 from sqlite3 import Connection
 from typing import Any, NamedTuple
 
-from recurra.log import warn
 from recurra.store.database import Database
 from recurra.store.history import Entry
 from recurra.store.packing import compress, pack, unpack
+from recurra.support.log import warn
 
 FILE_NAME = "labels.sqlite"
 MAX_SIZE = 16 << 20  # of the copied rows; beyond it the oldest labels go

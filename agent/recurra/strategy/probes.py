@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from recurra.sysfs import read_number, read_text
+from recurra.support.sysfs import read_number, read_text
 
 Facts = dict[str, float]  # battery (%), plugged (a bool), memory_free (%), load (a core), temperature (Celsius)
 
@@ -114,7 +114,7 @@ def ask_battery_command(command: Sequence[str], timeout: float = HELPER_TIMEOUT)
     """The command prints a percentage, or an object like that of `termux-battery-status`. Raises if it does not."""
     import json
 
-    from recurra import programs
+    from recurra.support import programs
 
     output = programs.run(command, timeout).strip().removesuffix(b"%")
     try:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from recurra.config.strategy import STRATEGIES, WEEKDAYS, RuleConfig, StrategyConfig
-from recurra.core.labels import label_key
+from recurra.core.reading.labels import label_key
 
 # The fact that each threshold reads, whether it must be above, how far back it must go to let go, and its unit.
 THRESHOLDS = {

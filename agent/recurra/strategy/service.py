@@ -6,10 +6,10 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 
 from recurra.config.strategy import StrategyConfig
-from recurra.log import explain, warn
 from recurra.strategy import probes
 from recurra.strategy.probes import Facts
 from recurra.strategy.rules import Rules, Situation, Switch
+from recurra.support.log import explain, warn
 
 FACTS = ("battery", "plugged", "memory_free", "load", "temperature", "battery_temperature")
 FIRST_LOOK = 0.5

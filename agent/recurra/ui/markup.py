@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from html import escape
 
-from recurra.log import printable
+from recurra.support.log import printable
 
 # Told apart with the common kinds of colour blindness (Paul Tol's bright and muted schemes).
 COLOURS = ("#4477aa", "#ee6677", "#228833", "#ccbb44", "#66ccee", "#aa3377", "#332288", "#44aa99", "#999933", "#882255")

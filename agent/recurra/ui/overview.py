@@ -3,9 +3,9 @@
 import os
 from collections.abc import Callable
 
-from recurra.log import explain, warn
 from recurra.service.control import Message
 from recurra.store.trail import Sample, read_samples
+from recurra.support.log import explain, warn
 
 
 def fetch_overview(folder: str, ask: Callable[[str, Message], Message], since: float = 0.0) -> Message:

@@ -12,8 +12,8 @@ from http.server import BaseHTTPRequestHandler
 from typing import Any
 from urllib.parse import parse_qsl, urlencode
 
-from recurra.log import explain, warn
 from recurra.service.client import ask
+from recurra.support.log import explain, warn
 from recurra.ui import page
 from recurra.ui.actions import carry_out
 from recurra.ui.overview import fetch_overview

@@ -21,9 +21,9 @@ from typing import Any
 
 import psutil
 
+from recurra.pipeline.settings import Settings
 from recurra.service.agent import Agent
 from recurra.service.clock import SimulatedClock
-from recurra.service.settings import Settings
 from recurra_host.benchmarks.agents import AgentProcess, running_agent
 
 DAY = 86_400

@@ -17,10 +17,10 @@ from typing import Any, NamedTuple
 
 from recurra.formats.recording import Recording
 from recurra.formats.times import Moment
-from recurra.log import say
+from recurra.pipeline.settings import Settings
 from recurra.service.agent import Agent
 from recurra.service.clock import SimulatedClock
-from recurra.service.settings import Settings
+from recurra.support.log import say
 
 DAY = 86_400
 

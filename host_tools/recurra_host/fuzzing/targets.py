@@ -14,7 +14,7 @@ from typing import Any
 import msgpack
 
 from recurra import Classifier, StateError
-from recurra.core.learners import LEARNERS
+from recurra.core.learners.options import LEARNERS
 from recurra.envelope import SAVED_MODEL, SUMMARY, Envelope
 
 EDIT = struct.Struct("<BHH3s")  # how, which field, where in it, with what

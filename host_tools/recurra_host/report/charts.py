@@ -13,8 +13,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from recurra.log import printable
 from recurra.store.trail import Sample
+from recurra.support.log import printable
 from recurra.ui.markup import COLOURS, Markup
 from recurra_host.report.findings import Findings
 

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 from recurra import Classifier
 from recurra.cli.replay import play, replay_settings
 from recurra.evaluation.replay import Replay
+from recurra.pipeline.flow import Pipeline
 from recurra.service.client import NotRunning, ask, ask_or_do
-from recurra.service.pipeline import Pipeline
 from recurra.service.sampler import named_context
 from recurra.store.checkpoints import NEWEST, opened_checkpoint
 from recurra.store.history import History

@@ -4,13 +4,13 @@
 
 from libc.stdint cimport int16_t
 
-from recurra.core.arena cimport Table
+from recurra.core.base.arena cimport Table
 from recurra.core.classic.gaussians cimport Gaussians
 from recurra.core.classic.grove cimport Grove
 from recurra.core.classic.ring cimport Ring
 from recurra.core.classic.splitter cimport Splitter
-from recurra.core.context cimport Stamp
-from recurra.core.learner cimport Learner
+from recurra.core.learners.learner cimport Learner
+from recurra.core.reading.context cimport Stamp
 
 
 cdef class Classic(Learner):

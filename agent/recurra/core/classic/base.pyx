@@ -2,13 +2,13 @@
 
 from libc.stdint cimport int64_t, uint8_t
 
-from recurra.core.arena cimport F32
+from recurra.core.base.arena cimport F32
+from recurra.core.base.events cimport Events
+from recurra.core.base.numeric cimport CLASS_ROOM
 from recurra.core.classic.grove cimport ADAPTIVE, BAYES, MAJORITY, Ledger, Node
-from recurra.core.events cimport Events
-from recurra.core.features cimport FeatureTable
-from recurra.core.numeric cimport CLASS_ROOM
-from recurra.core.scales cimport Scales
-from recurra.core.transitions cimport NEW
+from recurra.core.concepts.transitions cimport NEW
+from recurra.core.reading.features cimport FeatureTable
+from recurra.core.reading.scales cimport Scales
 
 LEAF_RULES = {"majority": MAJORITY, "nb": BAYES, "adaptive": ADAPTIVE}
 cdef int EXHAUSTIVE_ROWS = 16384

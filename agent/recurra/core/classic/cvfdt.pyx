@@ -7,11 +7,11 @@ one, a rival subtree grows beside the old, and takes its place once it predicts 
 cimport cython
 from libc.math cimport fmod
 
+from recurra.core.base.numeric cimport CLASS_ROOM
 from recurra.core.classic.base cimport Classic
 from recurra.core.classic.grove cimport MAX_DEPTH, Grove, Ledger, Node
 from recurra.core.classic.splitter cimport Split
-from recurra.core.context cimport Stamp
-from recurra.core.numeric cimport CLASS_ROOM
+from recurra.core.reading.context cimport Stamp
 
 cdef int TRIAL_LABELS = 100  # in a round between a subtree and its rival
 cdef int TRIAL_ROUNDS = 20  # that a rival may lose

@@ -2,10 +2,10 @@
 
 cimport cython
 
-from recurra.core.arena cimport F32, Table
+from recurra.core.base.arena cimport F32, Table
+from recurra.core.base.numeric cimport CLASS_ROOM, index_of_max, normalise
 from recurra.core.classic.base cimport Classic
-from recurra.core.context cimport Stamp
-from recurra.core.numeric cimport CLASS_ROOM, index_of_max, normalise
+from recurra.core.reading.context cimport Stamp
 
 
 cdef enum:

@@ -6,10 +6,10 @@
 cimport cython
 from libc.stdint cimport int16_t
 
-from recurra.core.arena cimport Part, Table
-from recurra.core.features cimport FeatureTable
-from recurra.core.plan cimport Plan
-from recurra.core.scales cimport Scales
+from recurra.core.base.arena cimport Part, Table
+from recurra.core.base.plan cimport Plan
+from recurra.core.reading.features cimport FeatureTable
+from recurra.core.reading.scales cimport Scales
 
 
 @cython.final

@@ -4,9 +4,9 @@ cimport cython
 from libc.math cimport fabsf, sqrtf
 from libc.stdint cimport uint64_t
 
-from recurra.core.arena cimport F32, U8, U16, Arena
-from recurra.core.code cimport CODE_UNIT, Recoding, from_code
-from recurra.core.numeric cimport clamp, dot, quick_log
+from recurra.core.base.arena cimport F32, U8, U16, Arena
+from recurra.core.base.code cimport CODE_UNIT, Recoding, from_code
+from recurra.core.base.numeric cimport clamp, dot, quick_log
 
 cdef float USUAL_VARIANCE = 0.4  # of a column, in its own unit; it stands in until a class has two readings
 cdef float LEAST_VARIANCE = 1e-5  # a few steps of a code, squared

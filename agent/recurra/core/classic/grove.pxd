@@ -7,9 +7,9 @@
 cimport cython
 from libc.stdint cimport int16_t, uint16_t
 
-from recurra.core.arena cimport Part, Table
+from recurra.core.base.arena cimport Part, Table
+from recurra.core.base.plan cimport Plan
 from recurra.core.classic.gaussians cimport Gaussians
-from recurra.core.plan cimport Plan
 
 
 cdef enum:

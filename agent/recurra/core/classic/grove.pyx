@@ -4,10 +4,10 @@ cimport cython
 from libc.math cimport fabsf
 from libc.stdint cimport INT16_MIN
 
-from recurra.core.arena cimport F64, U16, Arena
+from recurra.core.base.arena cimport F64, U16, Arena
+from recurra.core.base.code cimport Recoding
+from recurra.core.base.numeric cimport index_of_max, normalise, quick_log, softmax
 from recurra.core.classic.gaussians cimport rescaled
-from recurra.core.code cimport Recoding
-from recurra.core.numeric cimport index_of_max, normalise, quick_log, softmax
 
 
 @cython.final

@@ -8,17 +8,17 @@ fresh model stored as a new one. A concept's model is the grove's root with its 
 cimport cython
 from libc.math cimport sqrtf
 
-from recurra.core.arena cimport F32, I64, Table
-from recurra.core.catalogue cimport MAX_CONCEPTS, Catalogue, Record
+from recurra.core.base.arena cimport F32, I64, Table
+from recurra.core.base.numeric cimport CLASS_ROOM, index_of_max, normalise
+from recurra.core.base.plan cimport MAX_STATES
 from recurra.core.classic.base cimport Classic
-from recurra.core.classic.detectors cimport Detector
 from recurra.core.classic.grove cimport Grove
-from recurra.core.context cimport Stamp
-from recurra.core.numeric cimport CLASS_ROOM, index_of_max, normalise
-from recurra.core.plan cimport MAX_STATES
-from recurra.core.transitions cimport NEW, Transitions
+from recurra.core.concepts.catalogue cimport MAX_CONCEPTS, Catalogue, Record
+from recurra.core.concepts.transitions cimport NEW, Transitions
+from recurra.core.reading.context cimport Stamp
+from recurra.core.streams.detectors cimport Detector
 
-from recurra.core.classic.detectors import ADWIN, DDM, PageHinkley
+from recurra.core.streams.detectors import ADWIN, DDM, PageHinkley
 
 cdef int KEPT_ROWS = 256  # the longest warning window, and the sample on which concepts are compared
 cdef int WARNING_ROWS = 64  # the most that open a trial: a long warning mostly precedes the change

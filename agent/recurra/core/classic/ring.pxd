@@ -3,8 +3,8 @@
 cimport cython
 from libc.stdint cimport int16_t
 
-from recurra.core.arena cimport Part, Table
-from recurra.core.plan cimport Plan
+from recurra.core.base.arena cimport Part, Table
+from recurra.core.base.plan cimport Plan
 
 
 @cython.final

@@ -4,8 +4,8 @@ cimport cython
 from libc.stdint cimport INT16_MIN
 from libc.string cimport memcpy
 
-from recurra.core.arena cimport I16, U8, Arena
-from recurra.core.code cimport Recoding
+from recurra.core.base.arena cimport I16, U8, Arena
+from recurra.core.base.code cimport Recoding
 
 
 @cython.final

@@ -2,11 +2,11 @@
 
 cimport cython
 
-from recurra.core.arena cimport Part, Table
+from recurra.core.base.arena cimport Part, Table
+from recurra.core.base.numeric cimport CLASS_ROOM
+from recurra.core.base.plan cimport Plan
 from recurra.core.classic.grove cimport Grove
 from recurra.core.classic.ring cimport Ring
-from recurra.core.numeric cimport CLASS_ROOM
-from recurra.core.plan cimport Plan
 
 
 cdef struct Split:

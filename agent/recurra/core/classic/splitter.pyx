@@ -6,10 +6,10 @@ from libc.stdint cimport INT16_MIN, int16_t, uint32_t
 from libc.stdlib cimport qsort
 from libc.string cimport memcpy, memset
 
-from recurra.core.arena cimport U32, Arena
+from recurra.core.base.arena cimport U32, Arena
+from recurra.core.base.code cimport from_code
 from recurra.core.classic.gaussians cimport Gaussians
 from recurra.core.classic.grove cimport MAX_DEPTH, Node
-from recurra.core.code cimport from_code
 
 cdef int THRESHOLDS = 10  # tried across a column's range, with Gaussian splits
 cdef double LEAST_SIDE = 0.01  # of the rows

@@ -1,0 +1,1 @@
+"""The models that vote on a row, and the mixer of their votes."""

@@ -1,0 +1,161 @@
+"""A forest's nodes and leaves: finding a row's leaves, voting, and counting labels."""
+
+cimport cython
+from libc.stdint cimport int32_t, uint8_t, uint32_t
+
+from recurra.core.base.arena cimport I16, U8, U16, Arena
+from recurra.core.base.code cimport CODE_LIMIT, Recoding, recoded
+from recurra.core.base.numeric cimport round_up
+from recurra.core.base.plan cimport MAX_LEAVES, MAX_TREES
+
+
+cdef enum:
+    FRESH_STEP = 26214  # the fresh track moves 40% towards each label
+
+cdef uint16_t[256] STEPS  # by a leaf's size: makes a share equal count / (size + 0.3)
+for size in range(256):
+    STEPS[size] = int(SHARE_ONE / (size + 1.3))
+
+
+@cython.final
+cdef class Forest(Part):
+    COUNTERS = ("trees", "leaves", "next_tree", "stumps")
+
+    def __init__(self, Arena arena, str name, Plan plan, int tracks):
+        super().__init__(arena, name)
+        self.plan = plan
+        self.tracks = tracks
+        self.nodes = self.table("nodes", I16)
+        self.shares = self.table("shares", U16)
+        self.sizes = self.table("sizes", U8)
+
+    def check_sizes(self):
+        self.require(0 <= self.trees <= MAX_TREES and 0 <= self.leaves <= MAX_LEAVES, "size")
+        self.require(0 <= self.next_tree < max(1, self.trees) and 0 <= self.stumps <= self.trees, "counters")
+
+    cdef int declare(self) except -1:
+        self.nodes.want(self.trees, NODE_CELLS * 2 * self.leaves)
+        self.shares.want(self.trees * self.leaves, round_up(self.plan.class_room * self.tracks, 4))
+        self.sizes.want(self.trees, self.leaves)
+        return 0
+
+    cdef int vacate(self) except -1:
+        self.reshaped = self.sizes.rows != self.trees or self.sizes.columns != self.leaves
+        return 0
+
+    cdef int settle(self) except -1:
+        if self.reshaped:
+            self.clear()
+        return 0
+
+    cdef int check(self) except -1:
+        cdef Node node
+        cdef int tree, index, child
+        self.reshaped = False
+        for tree in range(self.trees):
+            for index in range(2 * self.leaves):
+                node = self.tree(tree)[index]
+                child = self.first_child(tree, index)
+                if node.child % NODE_CELLS or not 0 <= node.column < self.plan.width or not (
+                    node.threshold > LEAF_BASE - self.leaves and child == index
+                    or node.threshold <= CODE_LIMIT and index < child < 2 * self.leaves - 1
+                ):
+                    self.require(False, "node")
+        return 0
+
+    cdef void clear(self) noexcept:
+        cdef int tree, index
+        for tree in range(self.trees):
+            for index in range(2 * self.leaves):
+                self.tree(tree)[index] = Node(0, LEAF_BASE, self.link(tree, index))
+        self.shares.clear()
+        self.sizes.clear()
+        self.next_tree = 0
+        self.stumps = self.trees
+
+    cdef void recode(self, const Recoding* change) noexcept:
+        cdef Node* node = self.tree(0)
+        cdef Node* end = self.tree(self.nodes.rows)
+        while node < end:
+            if node.column == change.column and node.threshold <= CODE_LIMIT:
+                if change.erase:  # always go the way that a typical row went
+                    node.threshold = CODE_LIMIT if node.threshold >= 0 else -CODE_LIMIT - 1
+                    node.column = 0
+                elif -CODE_LIMIT <= node.threshold < CODE_LIMIT:
+                    node.threshold = recoded(change, node.threshold)
+            node += 1
+
+    cdef void find_leaves(self, const int16_t* codes, uint16_t* leaves, int trees) noexcept:
+        """`trees` is a multiple of 4."""
+        cdef int first
+        for first in range(0, trees - 7, 8):
+            descend(self, codes, leaves, first, 8)
+        if trees & 4:
+            descend(self, codes, leaves, trees - 4, 4)
+
+    cdef void vote(self, const uint16_t* leaves, int trees, float* votes) noexcept:
+        """Sum the leaves' shares: `tracks` votes a class, padded to a multiple of 4."""
+        cdef int32_t[4] sums
+        cdef const uint16_t* shares
+        cdef int block, tree, lane
+        for block in range(self.shares.columns >> 2):
+            for lane in range(4):
+                sums[lane] = 0
+            for tree in range(trees):
+                shares = self.shares.u16(leaves[tree]) + 4 * block
+                for lane in range(4):
+                    sums[lane] += shares[lane]
+            for lane in range(4):
+                votes[4 * block + lane] = <float>sums[lane] * (<float>1 / SHARE_ONE)
+
+    cdef void learn(self, const uint16_t* leaves, int trees, int label) noexcept:
+        cdef uint16_t[4] keep
+        cdef uint16_t steady, fresh
+        cdef uint16_t* shares
+        cdef uint8_t* size
+        cdef int tree, block, lane, blocks = self.shares.columns >> 2, tracks = self.tracks
+        for tree in range(trees):
+            size = self.sizes.u8(0) + leaves[tree]
+            steady = STEPS[size[0]]
+            size[0] += size[0] < MAX_LEAF_SIZE
+            fresh = FRESH_STEP if tracks == 2 else steady
+            keep[0] = keep[2] = SHARE_ONE - steady
+            keep[1] = keep[3] = SHARE_ONE - fresh
+            shares = self.shares.u16(leaves[tree])
+            for block in range(blocks):
+                for lane in range(4):
+                    shares[4 * block + lane] = (<uint32_t>shares[4 * block + lane] * keep[lane]) >> 16
+            shares[label * tracks] += steady
+            if tracks == 2:
+                shares[2 * label + 1] += fresh
+
+    cdef void refresh_leaf(self, int leaf, int label) noexcept:
+        """Move only the fresh track towards a label."""
+        cdef uint16_t* shares = self.shares.u16(leaf)
+        cdef uint16_t keep = SHARE_ONE - FRESH_STEP
+        cdef int other
+        for other in range(self.plan.classes):
+            shares[2 * other + 1] = (<uint32_t>shares[2 * other + 1] * keep) >> 16
+        shares[2 * label + 1] += FRESH_STEP
+
+
+cdef inline void descend(Forest forest, const int16_t* codes, uint16_t* leaves, int first, int count) noexcept:
+    """Step `count` trees down side by side, so that their loads overlap."""
+    cdef size_t[8] at
+    cdef const int16_t* cells = forest.nodes.i16(0)
+    cdef const Node* node
+    cdef size_t unfinished = 1
+    cdef int tree
+    for tree in range(count):
+        at[tree] = forest.link(first + tree, 0)
+    while unfinished:
+        for _ in range(2):
+            for tree in range(count):
+                node = <const Node*>(cells + at[tree])
+                # The two top bits of a negative difference are 3: the cells of one node.
+                at[tree] = node.child + (<uint32_t>(node.threshold - codes[<uint16_t>node.column]) >> 30)
+        unfinished = 0
+        for tree in range(count):
+            unfinished |= (<const Node*>(cells + at[tree])).child ^ at[tree]
+    for tree in range(count):
+        leaves[first + tree] = (first + tree) * forest.leaves + LEAF_BASE - (<const Node*>(cells + at[tree])).threshold

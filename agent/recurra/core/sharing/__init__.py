@@ -1,0 +1,1 @@
+"""Summaries of a model for other devices, and the use of theirs (Coll-Stream)."""

@@ -1,0 +1,1 @@
+"""Windows and change detectors for streams of numbers. They need no model."""
