@@ -13,7 +13,7 @@ from contextlib import suppress
 from recurra.pipeline.settings import Settings
 from recurra.service.agent import Agent
 from recurra.service.client import NotRunning, ask
-from recurra.service.clock import SimulatedClock
+from recurra.support.clock import SimulatedClock
 
 RECURRA = [sys.executable, "-m", "recurra"]
 PATIENCE = 60

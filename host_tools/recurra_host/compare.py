@@ -8,12 +8,12 @@ import os
 from typing import Any
 
 from recurra.classifier import checked_budget
-from recurra.cli.display import counted, percent, size, table
 from recurra.cli.replay import add_replay_flags, play, replay_of, replay_settings
 from recurra.core.learners.options import LEARNERS
 from recurra.formats.recording import FileError
 from recurra.pipeline.encoding import to_json
 from recurra.pipeline.flow import Pipeline
+from recurra.support.display import counted, percent, size, table
 
 BUDGETS = ("128KiB", "512KiB", "2MiB", "8MiB")
 

@@ -4,7 +4,7 @@ import json
 from argparse import ArgumentParser
 from concurrent.futures import ThreadPoolExecutor
 
-from recurra.cli.display import percent, table
+from recurra.support.display import percent, table
 from recurra_host.deploy.device.machine import DeployError, Json
 from recurra_host.deploy.link import Link, add_link_flags, links
 

@@ -90,4 +90,4 @@ def test_it_is_an_event_on_stdout_and_is_not_loaded_when_off(tmp_path):
     command = [sys.executable, "-X", "importtime", "-m", "recurra", "run", "--config", config]
     imports = subprocess.run(command, input="", text=True, capture_output=True, check=True).stderr
     assert "recurra.service.sampler" in imports
-    assert not any(name in imports for name in ("recurra.asking", "home_assistant", "recurra.ui"))
+    assert not any(name in imports for name in ("recurra.labels.asking", "home_assistant", "recurra.ui"))

@@ -6,8 +6,8 @@ import pytest
 
 from agents import Running, base_rows, labelled, recurra
 from browsing import DESKTOP, MARKUP, PHONE, browser_page, fits_its_width
-from recurra.cli.display import percent
 from recurra.core.learners.options import LEARNERS
+from recurra.support.display import percent
 from recurra_host import compare, report
 
 

@@ -6,12 +6,12 @@ Exits with 1 if the config is wrong, or if a source gave no reading.
 import os
 from argparse import ArgumentParser, Namespace
 
-from recurra.cli.display import listed, table
 from recurra.cli.options import config_settings, state_folder
 from recurra.config import load_config, parse_duration
 from recurra.device.wiring import group_id
 from recurra.peers.key_file import read_key
 from recurra.sources.sampling import sample_sources
+from recurra.support.display import listed, table
 from recurra.support.log import printable
 
 

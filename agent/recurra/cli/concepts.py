@@ -8,10 +8,10 @@ recurra concepts forget 3
 from argparse import ArgumentParser, Namespace
 from typing import Any
 
-from recurra.cli.display import listed, percent, table
 from recurra.cli.options import add_agent_flags, locate_agent
 from recurra.pipeline.encoding import to_json
 from recurra.service.client import ask_or_do
+from recurra.support.display import listed, percent, table
 
 _SHOWN_FEATURES = 4
 

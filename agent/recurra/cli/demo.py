@@ -4,11 +4,12 @@ import random
 from argparse import ArgumentParser, Namespace
 from typing import Any
 
-from recurra.cli.display import percent, score_rows, size, table
+from recurra.cli.scores import score_rows
 from recurra.evaluation.replay import Replay
 from recurra.evaluation.room import SEASONS, season_rows
 from recurra.pipeline.flow import Pipeline
 from recurra.pipeline.settings import Settings
+from recurra.support.display import percent, size, table
 
 YEARS = 3
 ROWS_A_SEASON = 2000

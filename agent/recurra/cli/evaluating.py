@@ -3,9 +3,9 @@
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from typing import Any
 
-from recurra.cli.display import counted, percent
 from recurra.evaluation.replay import Replay
 from recurra.pipeline.flow import Pipeline
+from recurra.support.display import counted, percent
 
 MAX_WINDOW = 10_000_000
 

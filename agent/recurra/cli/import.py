@@ -5,9 +5,9 @@ from argparse import ArgumentParser, Namespace
 from binascii import b2a_base64
 
 from recurra.classifier import MAX_SUMMARY
-from recurra.cli.display import counted
 from recurra.cli.options import add_agent_flags, locate_agent
 from recurra.service.client import ask_or_do
+from recurra.support.display import counted
 from recurra.support.log import printable, say
 
 

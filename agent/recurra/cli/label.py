@@ -12,12 +12,12 @@ from argparse import ArgumentParser, Namespace
 from datetime import datetime, timedelta
 from typing import Any
 
-from recurra.cli.display import counted
 from recurra.cli.options import add_agent_flags, locate_agent
 from recurra.config import parse_duration
 from recurra.formats.times import FIRST_EPOCH, AmbiguousDate, parse_time
 from recurra.pipeline.encoding import to_json
 from recurra.service.client import ask_or_do
+from recurra.support.display import counted
 from recurra.support.log import printable
 
 _WAITS = {

@@ -8,13 +8,13 @@ import os
 from argparse import ArgumentParser, Namespace
 from contextlib import closing, suppress
 
-from recurra.cli.display import counted
 from recurra.cli.options import add_agent_flags, locate_agent
 from recurra.labels.export import labelled_rows
 from recurra.pipeline.encoding import to_json
 from recurra.service.client import NotRunning, ask
 from recurra.store.history import History
 from recurra.store.journal import Journal
+from recurra.support.display import counted
 from recurra.support.log import say
 
 

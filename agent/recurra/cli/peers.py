@@ -6,10 +6,10 @@ recurra peers drop pump-7       stop using its summary, until it sends a newer o
 from argparse import ArgumentParser, Namespace
 from typing import Any
 
-from recurra.cli.display import duration, percent, size, table
 from recurra.cli.options import add_agent_flags, locate_agent
 from recurra.pipeline.encoding import to_json
 from recurra.service.client import ask_or_do
+from recurra.support.display import duration, percent, size, table
 
 _HEADER = ("name", "last heard", "via", "summary", "accuracy", "weight", "models", "features", "memory")
 

@@ -12,10 +12,10 @@ from contextlib import ExitStack
 from typing import Any
 
 from recurra.cli import INTERRUPTED
-from recurra.cli.display import counted, listed, score_rows, size, table
 from recurra.cli.evaluating import add_evaluation_flags, evaluation_rows, study_of
 from recurra.cli.options import add_model_flags, model_settings
 from recurra.cli.progress import ProgressBar
+from recurra.cli.scores import score_rows
 from recurra.evaluation.gauges import RamHours
 from recurra.evaluation.replay import Replay
 from recurra.formats.recording import FileError, Recording
@@ -24,6 +24,7 @@ from recurra.formats.source import Reject
 from recurra.pipeline.encoding import to_json
 from recurra.pipeline.flow import Pipeline
 from recurra.pipeline.settings import HOUR, WEEKDAY, Settings
+from recurra.support.display import counted, listed, size, table
 from recurra.support.log import say
 
 _ROWS_BETWEEN_UPDATES = 256

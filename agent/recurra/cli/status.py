@@ -5,10 +5,11 @@ import time
 from argparse import ArgumentParser, Namespace
 from typing import Any
 
-from recurra.cli.display import counted, duration, listed, percent, score_rows, size, table
 from recurra.cli.options import add_agent_flags, locate_agent
+from recurra.cli.scores import score_rows
 from recurra.pipeline.encoding import to_json
 from recurra.service.client import ask
+from recurra.support.display import counted, duration, listed, percent, size, table
 
 WATCH_SECONDS = 2.0
 _CLEAR_SCREEN = "\x1b[H\x1b[J"

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from recurra.asking import Asker
 from recurra.config.agent import AskingConfig
+from recurra.labels.asking import Asker
 from recurra.service.agent import Agent
 from recurra.service.sampler import named_context
 from recurra.store.folder import touch

@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING, Any, Self, cast
 
 from recurra import Classifier, StateError
 from recurra.labels.desk import LabelDesk
+from recurra.pipeline.remembering import RememberingPipeline
 from recurra.pipeline.settings import Settings
-from recurra.service.clock import Clock
-from recurra.service.remembering import RememberingPipeline
 from recurra.store.checkpoints import Checkpoints, Parts, PartsToWrite
 from recurra.store.folder import StateFolder, touch
 from recurra.store.history import DEFAULT_MAX_AGE, DEFAULT_MAX_SIZE, History
 from recurra.store.journal import Journal
 from recurra.store.packing import pack, unpack
 from recurra.store.schedule import DEFAULT_INTERVAL, SaveSchedule
+from recurra.support.clock import Clock
 from recurra.support.log import explain, say, warn
 
 if TYPE_CHECKING:

@@ -5,11 +5,11 @@ import hashlib
 import os
 from typing import Any, NamedTuple
 
-from recurra.cli.display import counted, listed
 from recurra.outputs.state import state_text
 from recurra.pipeline.encoding import to_json
 from recurra.service.control import Message
 from recurra.store.trail import Sample
+from recurra.support.display import counted, listed
 from recurra.ui.actions import FROM_NOW_ON
 from recurra.ui.markup import COLOURS, Markup, document, joined, tag
 from recurra.ui.style import STYLE

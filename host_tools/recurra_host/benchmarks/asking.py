@@ -5,7 +5,7 @@ import random
 from statistics import mean
 
 from recurra import Classifier
-from recurra.asking import Asker
+from recurra.labels.asking import Asker
 from recurra_host.benchmarks.learner import run
 from recurra_host.streams import Stream, load_stream, stream_names
 

@@ -23,7 +23,7 @@ import psutil
 
 from recurra.pipeline.settings import Settings
 from recurra.service.agent import Agent
-from recurra.service.clock import SimulatedClock
+from recurra.support.clock import SimulatedClock
 from recurra_host.benchmarks.agents import AgentProcess, running_agent
 
 DAY = 86_400

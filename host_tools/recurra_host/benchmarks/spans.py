@@ -19,7 +19,7 @@ from recurra.formats.recording import Recording
 from recurra.formats.times import Moment
 from recurra.pipeline.settings import Settings
 from recurra.service.agent import Agent
-from recurra.service.clock import SimulatedClock
+from recurra.support.clock import SimulatedClock
 from recurra.support.log import say
 
 DAY = 86_400

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 
-from recurra.cli.display import counted, listed, percent, size
+from recurra.support.display import counted, listed, percent, size
 from recurra.ui.markup import Markup, document, tag
 from recurra_host.report import charts
 from recurra_host.report.findings import LAST_ROWS, Findings

@@ -1,7 +1,6 @@
 """Figures and tables for people."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any
 
 from recurra.support.log import printable
 
@@ -39,20 +38,3 @@ def table(rows: Sequence[Sequence[object]]) -> str:
     cells = [[printable(str(cell)) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
-
-
-def score_rows(scores: dict[str, Any]) -> list[tuple[str, str]]:
-    """The lines that `replay` and `status` have in common."""
-    baselines, kappa = scores["baselines"], scores["kappa"]
-    return [
-        (
-            "accuracy",
-            f"{percent(scores['accuracy'])} of {counted(scores['scored'], 'labelled row')}"
-            + ("" if kappa is None else f", kappa {kappa:.3f}"),
-        ),
-        (
-            "baselines",
-            f"majority {percent(baselines['majority'])}, repeat last label {percent(baselines['repeat_last'])}",
-        ),
-        ("recall", listed(f"{name}: {percent(share)}" for name, share in scores["recall"].items())),
-    ]

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from recurra import Classifier
-from recurra.labels.backlog import Backlog
+from recurra.pipeline.backlog import Backlog
 from recurra.pipeline.flow import Pipeline
 from recurra.pipeline.scores import Guess, Scoreboard
 from recurra.pipeline.settings import Settings
