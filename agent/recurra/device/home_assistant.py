@@ -12,9 +12,9 @@ from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from recurra.broker import Broker, Message, Subscription
+from recurra.broker.connection import Broker, Message, Subscription
 from recurra.config.agent import MqttOutputConfig
-from recurra.device.wiring import PERSONS_LABELS_A_SECOND, PERSONS_LABELS_AT_ONCE
+from recurra.device.intake import PERSONS_LABELS_A_SECOND, PERSONS_LABELS_AT_ONCE
 from recurra.outputs.discovery import MAX_MINUTES, Discovery
 from recurra.outputs.outbox import NOTABLE, ROUTINE, Outbox
 from recurra.outputs.state import state_text

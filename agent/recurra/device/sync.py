@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import Any, Protocol
 
 from recurra import Classifier, StateError
-from recurra.broker import lasting_id
+from recurra.broker.identity import lasting_id
 from recurra.config import Config
 from recurra.config.peers import PeersConfig
 from recurra.peers.exchange import Exchange, Post

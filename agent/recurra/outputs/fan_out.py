@@ -3,30 +3,36 @@
 import os
 import select
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
-from recurra.broker import Broker
 from recurra.config import Config
 from recurra.core.reading.labels import label_key
 from recurra.outputs.decision import Decision
 from recurra.outputs.outbox import NOTABLE, ROUTINE, Outbox
 
 if TYPE_CHECKING:
-    from recurra.device.home_assistant import HomeAssistant
-    from recurra.outputs.command import CommandOutput
+    from recurra.broker.connection import Broker
     from recurra.outputs.mqtt import MqttOutput
 
 STDOUT_QUEUE_BYTES = 1 << 19
 
 
+class Output(Protocol):
+    def answer(self, answer: Mapping[str, object], has_changed: bool) -> None: ...
+
+    def status(self) -> dict[str, object]: ...
+
+    def close(self) -> None: ...
+
+
 class Outputs:
-    def __init__(self, config: Config, broker: Broker | None, stdout: int = 1) -> None:
+    def __init__(self, config: Config, broker: "Broker | None", stdout: int = 1) -> None:
         self.decide = Decision(config.decision).decide
         self._state: str | None = None
         self._stdout = stdout if config.outputs.stdout else None
         self._lines: Outbox[bytes] | None = None
         self._mqtt: MqttOutput | None = None
-        self._targets: dict[str, MqttOutput | CommandOutput | HomeAssistant] = {}
+        self._targets: dict[str, Output] = {}
         # A pipe or file can wait for a slow reader of the answers. A live source cannot.
         if config.outputs.stdout and any(source.live for source in config.sources.values()):
             self._lines = Outbox("stdout", self._write_now, STDOUT_QUEUE_BYTES)
@@ -39,7 +45,7 @@ class Outputs:
 
             self._targets["command"] = command.CommandOutput(config.outputs.command)
 
-    def add(self, name: str, target: "HomeAssistant") -> None:
+    def add(self, name: str, target: Output) -> None:
         self._targets[name] = target
 
     def answer(self, answer: Mapping[str, object]) -> None:

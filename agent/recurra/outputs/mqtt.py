@@ -4,28 +4,24 @@ import json
 import threading
 from collections.abc import Mapping
 
-from recurra.broker import Broker
+from recurra.broker.connection import Broker
+from recurra.broker.topics import output_topics
 from recurra.config.agent import MqttOutputConfig
 from recurra.outputs.outbox import NOTABLE, ROUTINE, VITAL, Outbox
 from recurra.outputs.state import state_text
 
-LEAVES = ("state", "prediction", "event", "availability", "details")
 QUEUE_BYTES = 1 << 18
-
-
-def output_topics(config: MqttOutputConfig | None) -> frozenset[str]:
-    return frozenset(f"{config.topic.rstrip('/')}/{leaf}" for leaf in LEAVES) if config else frozenset()
 
 
 class MqttOutput:
     def __init__(self, config: MqttOutputConfig, broker: Broker) -> None:
-        self._topic = config.topic.rstrip("/")
+        self._topics = output_topics(config)
         self._every_row = config.every_row
         self._broker = broker
         self._retained = {"state": "unknown", "availability": "online"}
         self._lock = threading.RLock()
         self._outbox = Outbox[tuple[str, str, bool]]("mqtt", lambda message: broker.publish(*message), QUEUE_BYTES)
-        broker.set_will(f"{self._topic}/availability", "offline")
+        broker.set_will(self._topics["availability"], "offline")
         broker.on_connect.append(self._republish)
 
     def answer(self, answer: Mapping[str, object], has_changed: bool) -> None:
@@ -57,4 +53,4 @@ class MqttOutput:
                 self._put(leaf, payload, VITAL)
 
     def _put(self, leaf: str, payload: str, rank: int) -> None:
-        self._outbox.put((f"{self._topic}/{leaf}", payload, leaf in self._retained), len(payload), rank)
+        self._outbox.put((self._topics[leaf], payload, leaf in self._retained), len(payload), rank)

@@ -4,7 +4,8 @@ import time
 from collections.abc import Callable, Collection
 from typing import Any, Self
 
-from recurra.broker import new_client, visitor_id
+from recurra.broker.client import new_client
+from recurra.broker.identity import visitor_id
 from recurra.config.agent import MqttConfig
 from recurra.peers.message import MAX_MESSAGE
 

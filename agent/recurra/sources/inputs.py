@@ -2,8 +2,8 @@
 
 import time
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
-from recurra.broker import Broker
 from recurra.config import Config
 from recurra.rows import Item, Reading
 from recurra.rows.join import Join
@@ -12,12 +12,15 @@ from recurra.sources.inbox import LABELLED, Inbox
 from recurra.sources.kinds import make_source
 from recurra.sources.source import close_sources
 
+if TYPE_CHECKING:
+    from recurra.broker.connection import Broker
+
 BATCH = 64  # Readings a call, so that a backlog never keeps the loop from its other duties.
 SLOWDOWNS = {"full": 1, "saver": 4, "survival": 10}
 
 
 class Inputs:
-    def __init__(self, config: Config, broker: Broker | None, max_features: int = 1000) -> None:
+    def __init__(self, config: Config, broker: "Broker | None", max_features: int = 1000) -> None:
         self._config = config
         self._broker = broker
         self._inbox = Inbox(config.sources)

@@ -1,20 +1,24 @@
 """Makes each configured source. A kind's module is imported only if it is used."""
 
-from recurra.broker import Broker
+from typing import TYPE_CHECKING
+
 from recurra.config import Config
 from recurra.config import sources as kinds
 from recurra.sources.feed import Feed
 from recurra.sources.source import Source
 
+if TYPE_CHECKING:
+    from recurra.broker.connection import Broker
 
-def make_source(config: Config, feed: Feed, broker: Broker | None, sampling: bool = False) -> Source:
+
+def make_source(config: Config, feed: Feed, broker: "Broker | None", sampling: bool = False) -> Source:
     match source := config.sources[feed.name]:
         case kinds.MqttSourceConfig():
-            from recurra.outputs.mqtt import output_topics
+            from recurra.broker.topics import output_topics
             from recurra.sources.mqtt import MqttSource
 
             assert broker
-            return MqttSource(source, feed, broker, output_topics(config.outputs.mqtt))
+            return MqttSource(source, feed, broker, frozenset(output_topics(config.outputs.mqtt).values()))
         case kinds.FileConfig():
             from recurra.sources.file import FileSource
 

@@ -2,7 +2,7 @@
 
 import time
 
-from recurra.broker import Broker, Message, Subscription
+from recurra.broker.connection import Broker, Message, Subscription
 from recurra.config.sources import MqttSourceConfig
 from recurra.formats.json_lines import parse_line
 from recurra.rows.items import Values

@@ -2,24 +2,21 @@
 
 import fcntl
 import math
-import os
 import sys
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from functools import lru_cache
-from importlib.util import find_spec
-from types import ModuleType
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from recurra.config import Config, ConfigError
+from recurra.broker.client import new_client
 from recurra.config.agent import MqttConfig
 from recurra.support.log import explain, warn
 
 if TYPE_CHECKING:
-    from paho.mqtt.client import Client, MQTTMessage
+    from paho.mqtt.client import MQTTMessage
 
 MAX_UNCONFIRMED = 16  # Below paho's own limit of 20, past which it would queue without bound.
 MAX_RETRY_DELAY = 30
@@ -39,80 +36,6 @@ class Subscription(NamedTuple):
     filters: tuple[str, ...]
     handle: Callable[[Message], None]
     durable: bool  # The broker holds these while we are away, and until the handler acknowledges them.
-
-
-def make_broker(config: Config, visitor: bool = False) -> "Broker | None":
-    """A visitor never takes the agent's client id, which would throw a running agent off the broker."""
-    if config.mqtt is None:
-        return None
-    home = config.state or config.file
-    if visitor or not (config.mqtt.client_id or home):
-        return Broker(config.mqtt, visitor_id(), lasting=False)
-    has_labels = any(getattr(source, "label_topic", None) for source in config.sources.values())
-    return Broker(config.mqtt, config.mqtt.client_id or lasting_id(home or ""), lasting=has_labels)
-
-
-def visitor_id() -> str:
-    return f"recurra{os.urandom(8).hex()}"
-
-
-def lasting_id(home: str) -> str:
-    """The same after a restart, yet different on devices cloned from one card, since it draws on the MAC address."""
-    import uuid
-
-    node = uuid.getnode()
-    is_random = node >> 40 & 1
-    seed = f"{0 if is_random else node} {os.uname().nodename} {os.path.abspath(home)}"
-    return f"recurra{uuid.uuid5(uuid.NAMESPACE_OID, seed).hex[:16]}"
-
-
-@contextmanager
-def _without_http() -> Iterator[None]:
-    """paho imports urllib.request, and with it megabytes of HTTP and mail, but uses it only if PySocks is installed."""
-    name = "urllib.request"
-    if name in sys.modules or find_spec("socks"):
-        yield
-        return
-    sys.modules[name] = ModuleType(name)
-    try:
-        yield
-    finally:
-        del sys.modules[name]
-
-
-def new_client(config: MqttConfig, client_id: str, **options: Any) -> "Client":
-    """A paho client with the config's credentials, not yet connected."""
-    try:
-        with _without_http():
-            from paho.mqtt.client import Client
-            from paho.mqtt.enums import CallbackAPIVersion
-    except ImportError:
-        raise ConfigError("needs paho-mqtt 2: pip install 'recurra[mqtt]'", "mqtt") from None
-    client = Client(CallbackAPIVersion.VERSION2, client_id, **options)
-    _secure(client, config)
-    return client
-
-
-def _secure(client: "Client", config: MqttConfig) -> None:
-    try:
-        config.host.encode("idna")
-    except UnicodeError:
-        raise ConfigError("is not a host name", "mqtt", "host") from None
-    if config.username:
-        password = config.read_password()
-        client.username_pw_set(config.username, password.reveal() if password else None)
-    if config.tls:
-        import ssl
-
-        key = "ca_file"
-        try:
-            context = ssl.create_default_context(cafile=config.ca_file)
-            key = "cert_file"
-            if config.cert_file:
-                context.load_cert_chain(config.cert_file, config.key_file, password="")  # Never prompt for one.
-        except OSError as error:
-            raise ConfigError(f"cannot be used: {explain(error)}", "mqtt", key) from None
-        client.tls_set_context(context)
 
 
 def _bytes_waiting(descriptor: int) -> int:
