@@ -17,6 +17,7 @@ lint: build .venv/board-stubs/installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	PATH="$(BIN):$$PATH" cython-lint $(CYTHON_SOURCES)
+	$(BIN)/lint-imports --no-cache
 	$(BIN)/mypy
 	$(BIN)/mypy --config-file firmware/mypy.ini
 

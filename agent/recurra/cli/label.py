@@ -15,16 +15,10 @@ from typing import Any
 from recurra.cli.options import add_agent_flags, locate_agent
 from recurra.config import parse_duration
 from recurra.formats.times import FIRST_EPOCH, AmbiguousDate, parse_time
+from recurra.labels.wording import label_in_words
 from recurra.pipeline.encoding import to_json
 from recurra.service.client import ask_or_do
-from recurra.support.display import counted
 from recurra.support.log import printable
-
-_WAITS = {
-    None: "",
-    "unfreeze": "; learning is frozen, so it waits for `recurra unfreeze`",
-    "power": "; it is learned when the survival strategy ends",
-}
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -85,15 +79,3 @@ def _read_time(text: str, near: float, days_if_wrong_side: int) -> float:
     if (moment.timestamp() - near) * days_if_wrong_side < 0:
         moment += timedelta(days=days_if_wrong_side)
     return moment.timestamp()
-
-
-def label_in_words(command: str, reply: dict[str, Any]) -> str:
-    label, rows = reply["label"], counted(reply["rows"], "row")
-    if command == "undo":
-        return f"took back {label}, given to {rows}"
-    if command == "start":
-        return f"every row is {label} until `recurra label --stop`{_WAITS[reply['waits_for']]}"
-    if reply["rows"] and not reply["taught"]:
-        return f"{label}: {rows}, which had this label already"
-    sample = f", of which {reply['taught']:,} teach the model" if reply["taught"] < reply["rows"] else ""
-    return f"{label}: {rows}{sample}{_WAITS[reply['waits_for']]}"

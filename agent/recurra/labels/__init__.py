@@ -1,1 +1,1 @@
-"""Labels that name their rows by time: spans, sessions, undo and export."""
+"""People's labels: which rows to ask about, and spans, sessions, undo and export."""

@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from recurra import Classifier
+from recurra.labels.spans import GOLDEN_RATIO
 
 UNSURE = "it is unsure"
 TOO_FEW_CLASSES = "it knows fewer than two classes"
@@ -23,7 +24,6 @@ LOWEST_BAR = -5.0
 BAR_TRAVEL = 3.6  # how far a whole day's questions raise the bar
 PACE = 1.2  # a little ahead of the allowance, since what is left of it at midnight is lost
 LEAST_GAP = 0.2  # of the mean interval between questions, on average
-_GOLDEN_RATIO = (1 + math.sqrt(5)) / 2
 
 
 class Asker:
@@ -60,7 +60,7 @@ class Asker:
         self._bar += self._step
         self._news *= NEWS_FADE
         # At an even pace, the questions could fall in step with a cycle of the stream, and always meet one class.
-        self._turn = (self._turn + _GOLDEN_RATIO) % 1
+        self._turn = (self._turn + GOLDEN_RATIO) % 1
         self._quiet_until = now + LEAST_GAP * self.interval * (0.25 + 1.5 * self._turn)
         return reason
 

@@ -3,18 +3,19 @@
 import math
 import time
 from collections.abc import Callable, Iterable, Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 from recurra.core.reading.labels import label_key
 from recurra.labels.snapshots import UNDO_SECONDS, Snapshots
 from recurra.labels.spans import rows_to_teach, spread
-from recurra.store.history import Entry
-from recurra.store.journal import Batch, GivenLabel, Receipt
+from recurra.pipeline.remembering import RememberingPipeline
+from recurra.store.checkpoints import Checkpoints, Parts, PartsToWrite
+from recurra.store.folder import StateFolder
+from recurra.store.history import Entry, History
+from recurra.store.journal import Batch, GivenLabel, Journal, Receipt
 from recurra.store.packing import pack, unpack
+from recurra.support.clock import Clock
 from recurra.support.log import explain, say, warn
-
-if TYPE_CHECKING:
-    from recurra.service.agent import Agent
 
 MAX_UNDO = 100
 SESSION_STEP = 15.0  # seconds between the times at which an open session takes its new rows
@@ -25,6 +26,21 @@ Rows = Callable[[], Iterable[Entry]]  # a span may be too long to hold, so it is
 
 class NoRows(ValueError):
     """A label for rows that the history does not have."""
+
+
+class Owner(Protocol):
+    """What the desk needs of the agent that it belongs to."""
+
+    clock: Clock
+    folder: StateFolder
+    checkpoints: Checkpoints
+    history: History
+    journal: Journal
+    pipeline: RememberingPipeline
+
+    def parts(self) -> PartsToWrite: ...
+    def save(self) -> None: ...
+    def rewind(self, parts: Parts) -> None: ...
 
 
 class Lessons:
@@ -46,7 +62,7 @@ class Lessons:
 class LabelDesk:
     """A label that cannot be taken raises ValueError, and one that cannot be stored OSError."""
 
-    def __init__(self, agent: "Agent") -> None:
+    def __init__(self, agent: Owner) -> None:
         self._agent = agent
         self._journal = agent.journal
         self._history = agent.history

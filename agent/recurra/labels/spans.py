@@ -11,7 +11,7 @@ from typing import TypeVar
 T = TypeVar("T")
 
 WHOLE_SPAN = 32  # a span of up to this many rows is learned whole
-_GOLDEN_RATIO = (1 + math.sqrt(5)) / 2
+GOLDEN_RATIO = (1 + math.sqrt(5)) / 2  # its multiples' fractions spread evenly, and fall in step with no cycle
 
 
 def rows_to_teach(rows: int) -> int:
@@ -19,10 +19,10 @@ def rows_to_teach(rows: int) -> int:
 
 
 def spread(rows: Iterable[T], count: int, wanted: int) -> Iterator[T]:
-    """One of each of `wanted` equal stretches of `count` rows. Its place varies, so as not to beat with a cycle."""
+    """One of each of `wanted` equal stretches of `count` rows. Its place in the stretch varies."""
     wanted = min(wanted, count)
     chosen = set()
     for stretch in range(wanted):
         start, end = stretch * count // wanted, (stretch + 1) * count // wanted
-        chosen.add(start + int((end - start) * (stretch * _GOLDEN_RATIO % 1)))
+        chosen.add(start + int((end - start) * (stretch * GOLDEN_RATIO % 1)))
     return (row for index, row in enumerate(rows) if index in chosen)

@@ -1,1 +1,1 @@
-"""The running agent: the pipeline that every row takes, and the loop, state and control socket around it."""
+"""The running agent: a pipeline with its state folder, its loop, and its control socket."""

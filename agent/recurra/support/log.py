@@ -18,6 +18,8 @@ def say(message: str) -> None:
 
 def printable(text: str) -> str:
     """Quoted input must not steer a terminal, or forge a line of the log."""
+    if text.isprintable():
+        return text
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
 
 

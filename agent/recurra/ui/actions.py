@@ -2,8 +2,8 @@
 
 import math
 
-from recurra.cli.label import label_in_words
 from recurra.formats.json_lines import parse_line
+from recurra.labels.wording import label_in_words
 from recurra.service.client import ask
 from recurra.service.control import Message
 
