@@ -16,9 +16,9 @@ STARTING_SECONDS = 60.0
 
 
 class AgentProcess:
-    """`recurra run`, with its state and log in `folder`, and its answers thrown away."""
+    """`recurra run`, with its state and log in `folder`. By default its answers are thrown away."""
 
-    def __init__(self, folder: Path, config: str | None = None) -> None:
+    def __init__(self, folder: Path, config: str | None = None, stdout: int = subprocess.DEVNULL) -> None:
         self.state = str(folder / "state")
         self.log = folder / "log"
         command = [sys.executable, "-m", "recurra", "run", "--state", self.state]
@@ -29,7 +29,7 @@ class AgentProcess:
             self.process = subprocess.Popen(
                 command,
                 stdin=subprocess.PIPE,
-                stdout=subprocess.DEVNULL,
+                stdout=stdout,
                 stderr=log,
                 env={**os.environ, "XDG_STATE_HOME": str(folder)},  # so that the user's own commands do not find it
             )
@@ -61,8 +61,8 @@ class AgentProcess:
 
 
 @contextmanager
-def running_agent(folder: Path, config: str | None = None) -> Iterator[AgentProcess]:
-    agent = AgentProcess(folder, config)
+def running_agent(folder: Path, config: str | None = None, stdout: int = subprocess.DEVNULL) -> Iterator[AgentProcess]:
+    agent = AgentProcess(folder, config, stdout)
     try:
         agent.wait_until_ready()
         yield agent

@@ -179,9 +179,9 @@ def _cpu_during(agent: AgentProcess, activity: Callable[[], None]) -> str:
 
 
 @contextmanager
-def broker(folder: Path) -> Iterator[int]:
-    """A mosquitto of our own, on a free loopback port."""
-    with socket.create_server(("127.0.0.1", 0)) as probe:
+def broker(folder: Path, port: int = 0) -> Iterator[int]:
+    """A mosquitto of our own, on loopback: by default on a free port."""
+    with socket.create_server(("127.0.0.1", port)) as probe:
         port = probe.getsockname()[1]
     settings = folder / "mosquitto.conf"
     settings.write_text(f"user {getpass.getuser()}\nlistener {port} 127.0.0.1\nallow_anonymous true\n")
