@@ -74,6 +74,7 @@ class Inputs:
             "type": kind,
             "state": "failed" if link.error else feed.state,
             "readings": feed.readings,
+            "labels": feed.labels,
             "rejected": feed.rejected,
             "shed": sum(shed),
             "shed_labels": sum(shed[LABELLED:]),
