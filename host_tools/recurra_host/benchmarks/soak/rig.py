@@ -25,6 +25,7 @@ save_interval = "2s"
 history = {{ max_age = "3s", max_size = "4MiB" }}
 mqtt = {{ host = "127.0.0.1", port = {port} }}
 peers = {{ key_file = "fleet.key", interval = "1s", mqtt.topic = "{fleet}" }}
+decision.debounce = "5ms"
 outputs.mqtt = {{ topic = "{answers}", every_row = false }}
 
 [sources.pipe]

@@ -70,13 +70,13 @@ class Traffic:
                 self._publish(first, rows[-1][1].decode())
 
     def _lines(self, first: int, rows: list[tuple[bytes, bytes]]) -> bytes:
-        """One row in 10 has its label with it, and one in 50 gets it after the batch."""
-        numbered = list(enumerate(rows, first))
+        """One row in 10 has its label with it, and one in 50 gets it 40 rows later."""
         lines = [
             b'{"id": %d, %b}' % (id, fields) if id % 10 else b'{"id": %d, %b, "label": "%b"}' % (id, fields, label)
-            for id, (fields, label) in numbered
+            for id, (fields, label) in enumerate(rows, first)
         ]
-        lines += [b'{"id": %d, "label": "%b"}' % (id, label) for id, (_, label) in numbered[1::50]]
+        for place in range(1, BATCH, 50):
+            lines[place + 40] += b'\n{"id": %d, "label": "%b"}' % (first + place, rows[place][1])
         while self.lines:
             lines.append(self.lines.popleft())
         return b"\n".join([*lines, b""])
