@@ -1,6 +1,10 @@
 """Saved models with a right checksum and wrong contents."""
 
+import random
+
+from recurra import Classifier, StateError
 from recurra.envelope import SAVED_MODEL
+from synthetic import run
 
 
 def forged(saved, draw):
@@ -15,3 +19,18 @@ def forged(saved, draw):
     else:
         part[name] = draw.choice([-1, 0, 1, 3, 31, 32, 255, 4097, 2**31 - 1, 2**59, 2**63, 0.5, None, "x", b"x"])
     return SAVED_MODEL.seal(content)
+
+
+def count_refused(saved, stream, tries):
+    """Of so many forgeries of a saved model. Each of the others must run over the stream, inside its budget."""
+    draw, refused = random.Random(0), 0
+    for _ in range(tries):
+        try:
+            model = Classifier.from_bytes(forged(saved, draw))
+        except StateError:
+            refused += 1
+            continue
+        run(model, stream)
+        model.concepts()
+        assert model.memory_used <= model.budget
+    return refused

@@ -7,8 +7,8 @@ import random
 import pytest
 
 from agents import labelled, recurra
-from forgery import forged
-from recurra import Classifier, StateError
+from forgery import count_refused
+from recurra import Classifier
 from recurra.core.learners.options import LEARNERS
 from synthetic import base, base_flipped_base, changed, guess, run, sector, share
 
@@ -107,20 +107,10 @@ def test_it_survives_a_smaller_budget_and_another_context(learner):
 
 
 def test_a_forged_model_is_refused_or_runs_safely(learner):
-    draw, refused = random.Random(0), 0
     model = Classifier("64KiB", ["place"], learner=learner)
     run(model, with_place(base_flipped_base(500), 500))
     saved, stream = model.to_bytes(), with_place(base(80, flipped=True), 30)
-    for _ in range(400):
-        try:
-            model = Classifier.from_bytes(forged(saved, draw))
-        except StateError:
-            refused += 1
-            continue
-        run(model, stream)
-        model.concepts()
-        assert model.memory_used <= model.budget
-    assert 50 < refused < 380
+    assert 50 < count_refused(saved, stream, 400) < 380
 
 
 def test_strategies_memory_pressure_and_what_it_cannot_do(learner):

@@ -6,7 +6,7 @@ import random
 import msgpack
 import pytest
 
-from forgery import forged
+from forgery import count_refused
 from recurra import Classifier, StateError
 from recurra.envelope import Envelope
 from synthetic import base, base_flipped_base, changed, guess, run, sector, share
@@ -58,22 +58,11 @@ def test_cut_flipped_foreign_and_future_models_are_refused_by_name(saved):
 @pytest.mark.parametrize("text", [(), ("note",)])
 def test_a_forged_model_is_refused_or_runs_safely(saved, text):
     """The checksum is right, so only the validation stands between these and the core."""
-    draw = random.Random(0)
     stream = changed(base(70), lambda index, row: {"place": f"p{index // 30}", f"new{index // 9}": index})
     stream = changed(stream, lambda index, row: {"note": f"w{index % 5} and w{index % 7}"})
     model = Classifier.from_bytes(saved, text=text)
     run(model, stream)
-    saved, refused = model.to_bytes(), 0
-    for _ in range(1500):
-        try:
-            model = Classifier.from_bytes(forged(saved, draw))
-        except StateError:
-            refused += 1
-            continue
-        run(model, stream)
-        model.concepts()
-        assert model.memory_used <= model.budget
-    assert 300 < refused < 1400
+    assert 300 < count_refused(model.to_bytes(), stream, 1500) < 1400
 
 
 def test_a_smaller_budget_keeps_the_most_useful_concepts():
