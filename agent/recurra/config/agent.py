@@ -2,6 +2,7 @@
 
 import os
 
+from recurra.classifier import MAX_CONTEXT
 from recurra.config import values as check
 from recurra.config.peers import PeersConfig
 from recurra.config.section import ConfigError, Section, optional, required, setting, table_of
@@ -111,7 +112,7 @@ class Config(Section):
     budget = setting(check.size("64KiB", "1GiB"), 2 << 20)
     learner = setting(check.name, "mrec")
     seed = setting(check.integer(0, 2**63 - 1), 0)
-    context = setting(check.list_of(check.name, most=8), ())
+    context = setting(check.list_of(check.name, most=MAX_CONTEXT), ())
     text = setting(check.list_of(check.name), ())
     ignore = setting(check.list_of(check.name), ())
     time = optional(check.name)
@@ -158,8 +159,9 @@ class Config(Section):
                 raise ConfigError(
                     f"{name!r} is not a source; {check.suggestion(name, self.sources)}", "rows", "trigger"
                 )
-        if (self.time or self.time_context) and len(self.context) > 6:
-            raise ConfigError("can have at most 6 names, since the hour and the weekday take two places", "context")
+        if (self.time or self.time_context) and len(self.context) > MAX_CONTEXT - 2:
+            problem = f"can have at most {MAX_CONTEXT - 2} names, since the hour and the weekday take two places"
+            raise ConfigError(problem, "context")
         self._name_features()
 
     def _name_features(self) -> None:

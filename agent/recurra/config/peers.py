@@ -1,7 +1,5 @@
 """The keys of `[peers]`, and of its two ways to sync."""
 
-import re
-
 from recurra.classifier import MAX_PEER_NAME
 from recurra.config import values as check
 from recurra.config.section import ConfigError, Section, optional, required, setting
@@ -12,13 +10,6 @@ MAX_ADDRESSES = 256
 Address = tuple[str, int]
 
 
-def address(value: object) -> Address:
-    match = re.fullmatch(r"(?:\[([\w:.%-]+)\]|([\w.-]+))(?::(\d{1,5}))?", check.text(value).strip())
-    if not match or not 0 < (port := int(match[3] or DEFAULT_PORT)) < 65536:
-        raise ValueError(f'{value!r:.60} is not an address such as "pump-7", "10.0.0.7:7465" or "[fd00::7]:7465"')
-    return match[1] or match[2], port
-
-
 def peer_name(value: object) -> str:
     name = check.name(value)
     if not name.isprintable() or len(name.encode()) > MAX_PEER_NAME:
@@ -27,8 +18,8 @@ def peer_name(value: object) -> str:
 
 
 class LanConfig(Section):
-    listen = setting(address, ("0.0.0.0", DEFAULT_PORT))
-    addresses = setting(check.list_of(address, most=MAX_ADDRESSES), ())
+    listen = setting(check.address(DEFAULT_PORT), ("0.0.0.0", DEFAULT_PORT))
+    addresses = setting(check.list_of(check.address(DEFAULT_PORT), most=MAX_ADDRESSES), ())
     mdns = setting(check.flag, False)
 
 

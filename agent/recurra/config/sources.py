@@ -114,17 +114,10 @@ class SerialConfig(LinesConfig):
             raise ConfigError("is required for CSV, since a port may be opened after its header has passed", "columns")
 
 
-def _address(value: object) -> tuple[str, int]:
-    host, _, port = check.text(value).rpartition(":")
-    if not (host and port.isdecimal() and 0 < int(port) < 65536):
-        raise ValueError(f'must be an address and a port, such as "0.0.0.0:7071", not {value!r}')
-    return host, int(port)
-
-
 class BoardConfig(SourceConfig):
     port = optional(check.path)
     baud = setting(check.integer(50, 12_000_000), 115200)
-    listen = optional(_address)
+    listen = optional(check.address())
     key_file = optional(check.path)
     summary_size = setting(check.size("1KiB", "8KiB"), 4 << 10)
     summary_interval = setting(check.duration("1s"), 600.0)

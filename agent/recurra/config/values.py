@@ -149,6 +149,18 @@ def command(value: object) -> tuple[str, ...]:
     return (path(program) if "/" in program else name(program), *arguments)
 
 
+def address(default_port: int | None = None) -> Check[tuple[str, int]]:
+    def check(value: object) -> tuple[str, int]:
+        match = re.fullmatch(r"(?:\[([\w:.%-]+)\]|([\w.-]+))(?::(\d{1,5}))?", text(value).strip())
+        if match and 0 < (port := int(match[3] or default_port or 0)) < 65536:
+            return match[1] or match[2], port
+        if default_port is None:
+            raise ValueError(f'{value!r:.60} is not an address and a port, such as "0.0.0.0:7071"')
+        raise ValueError(f'{value!r:.60} is not an address such as "pump-7", "10.0.0.7:7465" or "[fd00::7]:7465"')
+
+    return check
+
+
 def topic(value: object) -> str:
     if {"+", "#"} & set(name(value)):
         raise ValueError(f"{value!r} must be one topic, with no + or #")

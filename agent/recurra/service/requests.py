@@ -4,11 +4,10 @@ from collections.abc import Callable
 from typing import Any
 
 from recurra.service.agent import Agent
+from recurra.service.control import Message
 from recurra.service.sampler import Sampler
 from recurra.service.status import status_of
 from recurra.store.journal import GivenLabel
-
-Message = dict[str, Any]
 
 _NUMBER = (int, float)
 _LABEL = (str, int, float, bool)

@@ -43,7 +43,7 @@ def device_code() -> dict[str, bytes]:
 
 
 def harmless(text: str) -> str:
-    """What a device says must not steer the terminal."""
+    """What a device says must not steer the terminal. The agent's own `printable` is not installed here."""
     return "".join(char if char.isprintable() else " " for char in text)
 
 

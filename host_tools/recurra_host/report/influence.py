@@ -7,6 +7,8 @@ from typing import Any
 from recurra import Classifier
 
 MAX_FEATURES = 64
+LEAST_FEATURES = 16
+MAX_VALUES = 1 << 24  # predicted in all, unless that would try too few features
 
 Row = dict[str, Any]
 
@@ -20,7 +22,8 @@ def influence(model: Classifier, rows: list[Row]) -> dict[str, float]:
         return {}
     favoured = {name for concept in model.concepts() for name in concept["features"]}
     present = dict.fromkeys(name for row in rows for name in row if name not in model.context)
-    names = sorted(present, key=lambda name: name not in favoured)[:MAX_FEATURES]
+    affordable = MAX_VALUES // (1 + sum(map(len, rows)))
+    names = sorted(present, key=lambda name: name not in favoured)[: min(MAX_FEATURES, max(LEAST_FEATURES, affordable))]
     saved = model.to_bytes()
     plain, donors = _probabilities(saved, rows), random.Random(0).sample(rows, len(rows))
     moved = {}

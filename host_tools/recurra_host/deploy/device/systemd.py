@@ -6,14 +6,14 @@ import pwd
 from pathlib import Path
 
 from .machine import Machine, run, say, succeeds
-from .services import File, Service
+from .services import SIGNATURE, File, Service
 
 USER = "recurra"
 DEVICE_GROUPS = ("dialout", "uucp", "i2c", "spi", "gpio", "iio")
 THREAD_STACK = 8 << 20
 
 _UNIT = """\
-# Written by Recurra's deploy.sh, which replaces it. `systemctl edit {name}` makes changes that last.
+{signature} `systemctl edit {name}` makes changes that last.
 [Unit]
 Description=Recurra ({name})
 After=network.target
@@ -76,6 +76,7 @@ WantedBy=multi-user.target
 def unit_text(service: Service) -> str:
     present = {group.gr_name for group in grp.getgrall()}
     return _UNIT.format(
+        signature=SIGNATURE,
         name=service.name,
         agent=service.agent,
         user=USER,
