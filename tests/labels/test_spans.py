@@ -43,12 +43,12 @@ def test_a_long_span_does_not_drown_a_short_one(tmp_path):
 def test_the_rows_taken_cover_the_whole_span():
     for count in [*range(70), 1000, 54_321]:
         wanted = rows_to_teach(count)
-        taken = list(spread(range(count), count, wanted))
+        taken = list(spread([(count, range(count).__iter__)], count, wanted))
         assert len(taken) == wanted
         assert wanted == count or count > 32
         edges = [0, *taken, count]
         assert all(b - a <= 2 * count / max(wanted, 1) + 1 for a, b in pairwise(edges))
-    assert len({index % 10 for index in spread(range(1000), 1000, 100)}) == 10
+    assert len({index % 10 for index in spread([(1000, range(1000).__iter__)], 1000, 100)}) == 10
 
 
 def test_the_same_label_twice_teaches_once_and_another_corrects_the_export(tmp_path):
@@ -66,10 +66,44 @@ def test_a_label_that_cannot_be_taken_says_why_and_stores_nothing(tmp_path):
             agent.labels.label_last("x", 60)
         with pytest.raises(ValueError, match="blank"):
             agent.labels.label_last(" ", 2 * HOUR)
+        for impossible in ("x" * 256, "a\0b"):
+            with pytest.raises(ValueError, match="at most 255 bytes"):
+                agent.labels.label_last(impossible, 2 * HOUR)
+            with pytest.raises(ValueError, match="at most 255 bytes"):
+                agent.labels.start_session(impossible)
         agent.feed({"a": 1, "label": number} for number in range(agent.model.max_classes))
         with pytest.raises(ValueError, match="no more"):
             agent.labels.label_last("one more", 60)
         assert agent.journal.totals() == (0, 0)
+
+
+@pytest.mark.parametrize("by_date", [False, True])
+def test_a_span_takes_the_same_rows_as_if_every_block_were_read(tmp_path, by_date):
+    draw = random.Random(0)
+    with Simulated(tmp_path, settings=Settings(time="t")) as agent:
+        began = agent.clock.wall()
+        for id in range(1500):
+            stated = {"t": agent.clock.wall() - draw.uniform(0, 90)} if id % 500 > 200 and id % 3 else {}
+            agent.feed([{"id": id, "a": draw.random(), **stated}, *[{"id": id, "label": "x"}] * (id % 7 == 0)])
+            if draw.random() < 0.03:
+                agent.history.flush()
+        rows = [entry for entry in agent.history.after(0) if entry.values is not None]
+        for _ in range(40):
+            start, end = sorted(began + draw.uniform(-100, 1900) for _ in range(2))
+            inside = [row for row in rows if start <= (row.time if by_date else row.arrived) <= end]
+            runs, count, wanted = (
+                list(agent.history.rows_between(start, end, by_date)),
+                len(inside),
+                draw.randrange(200),
+            )
+            assert sum(run.length for run in runs) == count
+            assert list(spread(runs, count, wanted)) == list(spread([(count, inside.__iter__)], count, wanted))
+
+
+def test_only_the_runs_with_a_chosen_row_are_read():
+    read = []
+    runs = [(10, lambda run=run: read.append(run) or range(10 * run, 10 * run + 10)) for run in range(1000)]
+    assert [row // 10 for row in spread(runs, 10_000, 20)] == read
 
 
 def test_from_and_to_go_by_the_time_that_a_row_states(tmp_path):

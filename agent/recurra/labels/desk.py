@@ -5,13 +5,14 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, Protocol
 
+from recurra.classifier import MIN_BUDGET, Classifier
 from recurra.core.reading.labels import label_key
 from recurra.labels.snapshots import UNDO_SECONDS, Snapshots
 from recurra.labels.spans import rows_to_teach, spread
 from recurra.pipeline.remembering import RememberingPipeline
 from recurra.store.checkpoints import Checkpoints, Parts, PartsToWrite
 from recurra.store.folder import StateFolder
-from recurra.store.history import Entry, History
+from recurra.store.history import Entry, History, Run, counted_run
 from recurra.store.journal import Batch, GivenLabel, Journal, Receipt
 from recurra.store.packing import pack, unpack
 from recurra.support.clock import Clock
@@ -21,7 +22,7 @@ MAX_UNDO = 100
 SESSION_STEP = 15.0  # seconds between the times at which an open session takes its new rows
 SESSION_SILENCE = 600.0  # a session does not outlast a stop of the agent that is longer than this
 
-Rows = Callable[[], Iterable[Entry]]  # a span may be too long to hold, so it is read twice
+Rows = Callable[[], Iterable[Run]]  # a span may be too long to hold, so it is gone through twice
 
 
 class NoRows(ValueError):
@@ -110,10 +111,10 @@ class LabelDesk:
             self._agent.save()
             return self._new_label(value)._replace(rows_found=1, rows_taught=1)
         missing = "no row is kept" if id is None else f"no row with the id {id!r} is kept"
-        return self._give(value, lambda: [entry] if entry else [], missing, store, receipt)
+        return self._give(value, _one_run(lambda: [entry] if entry else []), missing, store, receipt)
 
     def label_entry(self, value: Any, entry: Entry) -> GivenLabel:
-        return self._give(value, lambda: [entry], "", store=True, receipt=None)
+        return self._give(value, _one_run(lambda: [entry]), "", store=True, receipt=None)
 
     def start_session(self, value: Any) -> GivenLabel:
         """Label every row from now on. An open session ends here."""
@@ -220,7 +221,7 @@ class LabelDesk:
 
     def _choose(self, label: GivenLabel, rows: Rows) -> tuple[GivenLabel, Lessons]:
         """Add `rows` to a label, and pick those to learn. A row that has this label already is not learned twice."""
-        count = sum(1 for _ in rows())
+        count = sum(run.length for run in rows())
         wanted = rows_to_teach(label.rows_found + count) - rows_to_teach(label.rows_found)
         key = label_key(label.value)
         lessons = Lessons()
@@ -232,9 +233,8 @@ class LabelDesk:
         return label._replace(rows_found=label.rows_found + count, rows_taught=taught), lessons
 
     def _advance(self, session: GivenLabel, stay_open: bool) -> GivenLabel:
-        label, lessons = self._choose(
-            session, lambda: (entry for entry in self._history.after(session.reached) if entry.values is not None)
-        )
+        rows = _one_run(lambda: (entry for entry in self._history.after(session.reached) if entry.values is not None))
+        label, lessons = self._choose(session, rows)
         label = label._replace(given=self._agent.clock.wall(), is_open=stay_open, reached=self._history.serial)
         if lessons or not stay_open or self._agent.clock.now() - self._session_stored > SESSION_SILENCE / 2:
             self._store(label, lessons)
@@ -275,8 +275,11 @@ class LabelDesk:
         key = label_key(value)
         if key is None:
             raise ValueError("the label is blank")
-        if len(model.classes) >= model.max_classes and key not in map(label_key, model.classes):
+        if key in map(label_key, model.classes):
+            return
+        if len(model.classes) >= model.max_classes:
             raise ValueError(f"the model has {model.max_classes} classes, and can take no more")
+        Classifier(MIN_BUDGET).learn_one({}, value)  # the model may get it much later, and must not refuse it then
 
     def _new_label(self, value: Any) -> GivenLabel:
         number = self._journal.last_number("label") + 1
@@ -298,6 +301,11 @@ class LabelDesk:
     def _what_is_kept(self) -> str:
         oldest = next(self._history.after(0), None)
         return f"; the history starts at {_local(oldest.time)}" if oldest else "; the history is empty"
+
+
+def _one_run(read: Callable[[], Iterable[Entry]]) -> Rows:
+    runs = [counted_run(read)]
+    return lambda: runs
 
 
 def _local(epoch: float) -> str:

@@ -8,8 +8,9 @@ for longer is thinned evenly, unlabelled rows first, so the history always reach
 import math
 import os
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from sqlite3 import Connection
 from typing import Any, NamedTuple
 
@@ -27,15 +28,23 @@ _BLOCK_SIZE = 1 << 16
 _LABEL_RESERVE = 1 / 16  # of max_size: credit that only entries with a label may use
 
 # `shift` corrects the block's arrival times for steps of the clock. `ids` lists its ids, for a quick search.
+# `row_count` leaves out the entries that are only labels.
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS block (
-    last INTEGER PRIMARY KEY, first INTEGER, size INTEGER, shift REAL, arrived_from REAL, arrived_to REAL,
-    dated_from REAL, dated_to REAL, lowest_id BLOB, highest_id BLOB, ids BLOB, entries BLOB
+    last INTEGER PRIMARY KEY, first INTEGER, size INTEGER, row_count INTEGER, shift REAL, arrived_from REAL,
+    arrived_to REAL, dated_from REAL, dated_to REAL, lowest_id BLOB, highest_id BLOB, ids BLOB, entries BLOB
 );
 CREATE INDEX IF NOT EXISTS block_by_id ON block (highest_id, lowest_id);
 CREATE TABLE IF NOT EXISTS bookmark (source TEXT PRIMARY KEY, place BLOB, written REAL);
 """
 _OLDEST_BLOCK = "SELECT last, ifnull(size + 0, 0), arrived_to + shift >= ? FROM block ORDER BY last LIMIT 1"
+# The blocks that overlap a span, and whether each is wholly inside it. ?3 says that a row's own time counts.
+_BLOCKS_OF_SPAN = """
+SELECT last, row_count, arrived_from + shift >= ?1 AND arrived_to + shift <= ?2
+    AND (NOT ?3 OR dated_from IS NULL OR dated_from >= ?1 AND dated_to <= ?2) AND typeof(row_count) = 'integer'
+FROM block WHERE arrived_to + shift >= ?1 AND arrived_from + shift <= ?2 OR dated_to >= ?1 AND dated_from <= ?2
+ORDER BY last
+"""
 
 
 class Entry(NamedTuple):
@@ -54,6 +63,17 @@ class Entry(NamedTuple):
     @property
     def time(self) -> float:
         return self.arrived if self.dated is None else self.dated
+
+
+class Run(NamedTuple):
+    """Rows in their order, which need not be read to be counted."""
+
+    length: int
+    read: Callable[[], Iterable[Entry]]
+
+
+def counted_run(read: Callable[[], Iterable[Entry]]) -> Run:
+    return Run(sum(1 for _ in read()), read)
 
 
 class History:
@@ -121,6 +141,7 @@ class History:
             self._arrived_from = self._wall
         self._arrived_to = self._wall
         self._packed.append(packed)
+        self._row_count += values is not None
         self.serial += 1
         allowance.credit -= len(packed)
         self._gathered += len(packed)
@@ -157,19 +178,26 @@ class History:
 
     def after(self, serial: int) -> Iterator[Entry]:
         """The entries that follow `serial`, oldest first."""
-        return (entry for entry in self._entries("last > ?", (serial,)) if entry.serial > serial)
+        for (last,) in self._read("SELECT last FROM block WHERE last > ? ORDER BY last", (serial,)):
+            yield from (entry for entry in self._read_block(last) if entry.serial > serial)
+        yield from (entry for entry in self._gathered_entries() if entry.serial > serial)
 
     def newest_first(self) -> Iterator[Entry]:
         yield from map(self._gathered_entry, reversed(range(len(self._packed))))
         for (last,) in self._read("SELECT last FROM block ORDER BY last DESC"):
             yield from reversed(list(self._read_block(last)))
 
-    def rows_between(self, start: float, end: float, by_date: bool) -> Iterator[Entry]:
+    def rows_between(self, start: float, end: float, by_date: bool) -> Iterator[Run]:
         """Rows that arrived in a span, oldest first. With `by_date`, a row that states its time goes by that."""
-        overlaps = "arrived_to + shift >= ?1 AND arrived_from + shift <= ?2 OR dated_to >= ?1 AND dated_from <= ?2"
-        for entry in self._entries(overlaps, (start, end)):
-            if entry.values is not None and start <= (entry.time if by_date else entry.arrived) <= end:
-                yield entry
+
+        def rows(last: int | None) -> Iterator[Entry]:
+            for entry in self._gathered_entries() if last is None else self._read_block(last):
+                if entry.values is not None and start <= (entry.time if by_date else entry.arrived) <= end:
+                    yield entry
+
+        for last, row_count, is_inside in self._read(_BLOCKS_OF_SPAN, (float(start), float(end), by_date)):
+            yield Run(row_count, partial(rows, last)) if is_inside else counted_run(partial(rows, last))
+        yield counted_run(partial(rows, None))
 
     def find(self, id: object, before: float = math.inf) -> Entry | None:
         """The newest row with this id, bearing the label that it has been given since, if any."""
@@ -199,7 +227,7 @@ class History:
         self._packed: list[bytes] = []
         self._places: dict[str, list[int]] = {}
         self._dates: list[float] = []
-        self._gathered = 0
+        self._gathered = self._row_count = 0
         self._arrived_from = self._arrived_to = 0.0
         self.deadline = math.inf
 
@@ -210,7 +238,8 @@ class History:
         size = len(listed) + len(entries)
         first = self.serial - len(self._packed) + 1
         times = self._arrived_from, self._arrived_to, min(self._dates, default=None), max(self._dates, default=None)
-        block = (self.serial, first, size, *times, min(ids, default=None), max(ids, default=None), listed, entries)
+        id_range = min(ids, default=None), max(ids, default=None)
+        block = (self.serial, first, size, self._row_count, *times, *id_range, listed, entries)
         self._database.write(lambda connection: self._insert(connection, block, size))
 
     def _insert(self, connection: Connection, block: tuple[object, ...], size: int) -> None:
@@ -222,7 +251,7 @@ class History:
                 break
             connection.execute("DELETE FROM block WHERE last = ?", (last,))
             kept -= its_size
-        connection.execute("INSERT INTO block VALUES (?, ?, ?, 0, ?, ?, ?, ?, ?, ?, ?, ?)", block)
+        connection.execute("INSERT INTO block VALUES (?, ?, ?, ?, 0, ?, ?, ?, ?, ?, ?, ?, ?)", block)
         self._write_bookmarks(connection)
         connection.commit()
         self.size = kept if oldest else size
@@ -231,10 +260,8 @@ class History:
         rows = [(source, compress(pack(place)), self._wall) for source, place in self._bookmarks.items()]
         connection.executemany("REPLACE INTO bookmark VALUES (?, ?, ?)", rows)
 
-    def _entries(self, condition: str, parameters: tuple[float, ...]) -> Iterator[Entry]:
-        for (last,) in self._read(f"SELECT last FROM block WHERE {condition} ORDER BY last", parameters):
-            yield from self._read_block(last)
-        yield from map(self._gathered_entry, range(len(self._packed)))
+    def _gathered_entries(self) -> Iterator[Entry]:
+        return map(self._gathered_entry, range(len(self._packed)))
 
     def _gathered_entry(self, place: int) -> Entry:
         return Entry(self.serial - len(self._packed) + 1 + place, *unpack(self._packed[place]))
