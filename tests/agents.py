@@ -2,8 +2,8 @@
 
 import json
 import queue
-import random
 import signal
+import socket
 import subprocess
 import sys
 import threading
@@ -14,16 +14,16 @@ from recurra.pipeline.settings import Settings
 from recurra.service.agent import Agent
 from recurra.service.client import NotRunning, ask
 from recurra.support.clock import SimulatedClock
+from synthetic import base
 
 RECURRA = [sys.executable, "-m", "recurra"]
 PATIENCE = 60
 
 
 def base_rows(count, seed=0, flipped=False):
-    """Pairs of a row and its label: `hi` when a > 0.5."""
-    draw = random.Random(seed).random
-    rows = [{"a": round(draw(), 4), "b": round(draw(), 4)} for _ in range(count)]
-    return [(row, "hi" if (row["a"] > 0.5) != flipped else "lo") for row in rows]
+    """`base`, with the short numbers of a log."""
+    pairs = base(count, seed, flipped)
+    return [({name: round(value, 4) for name, value in row.items()}, label) for row, label in pairs]
 
 
 def labelled(pairs):
@@ -59,8 +59,14 @@ def eventually(condition, seconds=PATIENCE):
     give_up = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < give_up, "it never happened"
-        time.sleep(0.02)
+        time.sleep(0.01)
     return result
+
+
+def free_port(kind=socket.SOCK_STREAM):
+    with socket.socket(socket.AF_INET, kind) as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
 
 
 class Running:

@@ -10,7 +10,7 @@ import tty
 from contextlib import ExitStack
 from pathlib import Path
 
-from agents import Running, eventually
+from agents import Running, eventually, free_port
 from device import program
 
 ROOT = Path(__file__).parents[1]
@@ -32,12 +32,6 @@ def run_script(folder, script):
     return done.stdout.splitlines()
 
 
-def free_port():
-    with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
-
-
 class Bench(ExitStack):
     """A board and its agent, either of which can be switched on and off."""
 
@@ -52,7 +46,7 @@ class Bench(ExitStack):
         self.callback(os.close, port)
         keys = f'port = "{os.ttyname(port)}"'
         if link == "udp":
-            number = free_port()
+            number = free_port(socket.SOCK_DGRAM)
             (self.flash / "board.key").write_text(KEY + "\n")
             keys = f'listen = "127.0.0.1:{number}"\nkey_file = "flash/board.key"'
             settings += f', agent=("127.0.0.1", {number})'

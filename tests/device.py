@@ -15,6 +15,7 @@ import pytest
 from paho.mqtt.client import Client
 from paho.mqtt.enums import CallbackAPIVersion
 
+from agents import eventually, free_port
 from recurra.broker import make_broker
 from recurra.config import Config
 from recurra.outputs import Outputs
@@ -26,13 +27,6 @@ PATIENCE = 30
 
 def parse(text):
     return Config.read(tomllib.loads(text))
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + PATIENCE
-    while not condition():
-        assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.005)
 
 
 def program(name):
@@ -105,19 +99,18 @@ class Device:
 
     def failure(self, source="s"):
         errors = []
-        wait_until(lambda: errors.append(self.status(source)["error"]) or errors[-1])
+        eventually(lambda: errors.append(self.status(source)["error"]) or errors[-1])
         return errors[-1]
 
     def wait_for_subscription(self):
-        wait_until(lambda: self.broker.subscribed)
+        eventually(lambda: self.broker.subscribed)
 
 
 class Mosquitto:
     """A real broker on a loopback port. It is made stopped; `with` or `start` runs it."""
 
     def __init__(self, folder, settings="allow_anonymous true"):
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            self.port = probe.getsockname()[1]
+        self.port = free_port()
         self.table = f'[mqtt]\nhost = "127.0.0.1"\nport = {self.port}\n'
         self._config = folder / "mosquitto.conf"
         self._config.write_text(f"user {getpass.getuser()}\nlistener {self.port} 127.0.0.1\n{settings}\n")
@@ -125,7 +118,7 @@ class Mosquitto:
 
     def start(self):
         self._process = subprocess.Popen([program("mosquitto"), "-c", self._config], stderr=subprocess.DEVNULL)
-        wait_until(self._is_listening)
+        eventually(self._is_listening)
         return self
 
     def stop(self, *_):

@@ -7,8 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from agents import eventually
-from fleets import free_port
+from agents import eventually, free_port
 from recurra_host.wheels.project import cached, filling
 
 SLOW = bool(os.environ.get("RECURRA_SLOW"))

@@ -13,11 +13,6 @@ from recurra.service.client import ask
 PROBES = [{"a": 0.05, "b": 0.5}, {"a": 0.95, "b": 0.5}]
 
 
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
-
-
 def lan(port, *others):
     return f'lan = {{ listen = "127.0.0.1:{port}", addresses = {[f"127.0.0.1:{other}" for other in others]} }}'
 

@@ -8,9 +8,8 @@ from contextlib import suppress
 
 import pytest
 
-from agents import eventually
+from agents import eventually, free_port
 from emulation import need, new_key, ssh_config
-from fleets import free_port
 
 
 @pytest.fixture(autouse=True)

@@ -7,9 +7,8 @@ import sys
 import urllib.request
 from pathlib import Path
 
-from agents import eventually
+from agents import eventually, free_port
 from deployment import CONFIG, CRASHES, FORGETS, Clone, write_config
-from fleets import free_port
 
 
 def fleet(ssh, prefix, *arguments):

@@ -16,7 +16,7 @@ from pathlib import Path
 import pytest
 
 from agents import Running, eventually, recurra
-from device import Mosquitto, script
+from device import script
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
@@ -28,12 +28,6 @@ def adapted(name, folder, changes, strategy='[strategy]\nfixed = "full"'):
         text = text.replace(old, new)
     (folder / name).write_text(f"{text}\n{strategy}\n")
     return folder / name
-
-
-@pytest.fixture
-def mosquitto(tmp_path):
-    with Mosquitto(tmp_path) as broker:
-        yield broker
 
 
 def more_rows(agent, count):

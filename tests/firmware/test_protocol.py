@@ -9,8 +9,9 @@ import struct
 import msgpack
 import pytest
 
-from boards import KEY, free_port, run_script
-from device import Device, parse, wait_until
+from agents import eventually, free_port
+from boards import KEY, run_script
+from device import Device, parse
 from recurra import Classifier
 from recurra.config import ConfigError
 from recurra.rows import Label
@@ -57,7 +58,7 @@ class Parts:
 
 def test_recorded_and_unsigned_datagrams_are_not_taken_even_after_a_restart(tmp_path):
     (tmp_path / "key").write_text(KEY)
-    address = ("127.0.0.1", free_port())
+    address = ("127.0.0.1", free_port(socket.SOCK_DGRAM))
     config = f'[sources.s]\ntype = "board"\nlisten = "127.0.0.1:{address[1]}"\nkey_file = "{tmp_path}/key"'
     hello = signed(msgpack.packb([HELLO, b"nonce"]))
 
@@ -80,14 +81,14 @@ def test_recorded_and_unsigned_datagrams_are_not_taken_even_after_a_restart(tmp_
             forged = signed(report(session, 2, 1, floats(666)), "another key")
             for datagram in first, first, hello, forged, welcome, b"", second[:-1], second:
                 board.sendto(datagram, address)
-            wait_until(lambda: device.status()["readings"] == 2)
+            eventually(lambda: device.status()["readings"] == 2)
             assert (device.status()["replayed"], device.status()["damaged"]) == (1, 4)
             assert [item.values for item in device.take(6) if hasattr(item, "values")] == [{"a": 1}, {"a": 2}]
         with Device(config) as device:
             greet()
             for datagram in first, second:
                 board.sendto(datagram, address)
-            wait_until(lambda: device.status()["replayed"] == 2)
+            eventually(lambda: device.status()["replayed"] == 2)
             assert device.status()["readings"] == 0
 
 

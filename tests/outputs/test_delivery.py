@@ -4,7 +4,8 @@ import subprocess
 import sys
 import threading
 
-from device import Device, Mosquitto, has_ended, parse, script, wait_until
+from agents import eventually
+from device import Device, Mosquitto, has_ended, parse, script
 from recurra.outputs import Outputs
 
 
@@ -18,7 +19,7 @@ def test_the_command_runs_on_each_change_and_labels_stay_text(tmp_path, capfd):
     with command_output(script(tmp_path / "c", f"{body}; cat >> {tmp_path}/log")) as device:
         for prediction in (None, odd, odd, False, 0, None):
             device.outputs.answer({"prediction": prediction, "confidence": 0.5})
-        wait_until(lambda: (tmp_path / "log").exists() and (tmp_path / "log").read_text().count("\n") == 4)
+        eventually(lambda: (tmp_path / "log").exists() and (tmp_path / "log").read_text().count("\n") == 4)
     runs = [line.split("|") for line in (tmp_path / "log").read_text().splitlines()]
     assert [run[:3] for run in runs] == [
         ["unknown", odd, "0"],
@@ -40,13 +41,13 @@ def test_a_blocked_command_drops_old_changes_and_ends_on_the_present_state(tmp_p
         assert status["queued"] <= 12
         assert status["dropped"] >= 987
         (tmp_path / "go").touch()
-        wait_until((tmp_path / "saw999").exists)
+        eventually((tmp_path / "saw999").exists)
 
 
 def test_a_hung_command_is_killed_and_reported(tmp_path):
     with command_output(script(tmp_path / "c", f"echo $$ > {tmp_path}/pid; sleep 600"), 'timeout = "500ms"') as device:
         device.outputs.answer({"prediction": "a"})
-        wait_until(lambda: device.outputs.status()["command"]["error"])
+        eventually(lambda: device.outputs.status()["command"]["error"])
         assert "did not finish in time" in device.outputs.status()["command"]["error"]
     assert has_ended((tmp_path / "pid").read_text())
 
@@ -76,11 +77,11 @@ def test_with_only_pipes_and_files_stdout_drops_nothing():
 def test_mqtt_carries_states_answers_events_and_availability(tmp_path):
     with Mosquitto(tmp_path) as mosquitto, mosquitto.listening("out/#") as heard:
         with Device(mosquitto.table + '[outputs.mqtt]\ntopic = "out"\nevery_row = false') as device:
-            wait_until(lambda: len(heard) == 2)
+            eventually(lambda: len(heard) == 2)
             for prediction in ("a/#", "a/#", None):
                 device.outputs.answer({"prediction": prediction})
             device.outputs.event({"event": "concept_new"})
-        wait_until(lambda: len(heard) == 8)
+        eventually(lambda: len(heard) == 8)
     assert heard == [
         ("out/state", "unknown"),
         ("out/availability", "online"),
@@ -99,7 +100,7 @@ def test_the_broker_says_offline_for_an_agent_that_was_killed(tmp_path):
         code = f"from device import Device\nwith Device({text!r}): input()"
         env = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
         with subprocess.Popen([sys.executable, "-c", code], stdin=subprocess.PIPE, env=env) as agent:
-            wait_until(lambda: heard)
+            eventually(lambda: heard)
             agent.kill()
-        wait_until(lambda: len(heard) == 2)
+        eventually(lambda: len(heard) == 2)
     assert [payload for _, payload in heard] == ["online", "offline"]

@@ -4,10 +4,7 @@ import json
 import re
 import signal
 
-import pytest
-
 from agents import Running, base_rows, eventually, labelled
-from device import Mosquitto
 
 SHARED = {"name", "unique_id", "device", "availability_topic", "entity_category", "qos"}
 # For each platform: the keys that it cannot work without, and the others that it takes.
@@ -19,12 +16,6 @@ SCHEMA = {
     "number": ({"command_topic"}, {"state_topic", "value_template", "min", "max", "unit_of_measurement", "retain"}),
 }
 ODD_CLASS = "a/b #+ {{ x }} last 5m ü"
-
-
-@pytest.fixture
-def mosquitto(tmp_path):
-    with Mosquitto(tmp_path) as broker:
-        yield broker
 
 
 def agent_on(mosquitto, folder, more=""):

@@ -4,8 +4,8 @@ import subprocess
 
 import pytest
 
-from agents import RECURRA, Running, Simulated, base_rows, labelled, recurra
-from fleets import PROBES, free_port, lan, summary
+from agents import RECURRA, Running, Simulated, base_rows, free_port, labelled, recurra
+from fleets import PROBES, lan, summary
 from recurra import Classifier
 from recurra.classifier import MAX_SUMMARY
 from recurra.envelope import SUMMARY

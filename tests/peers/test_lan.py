@@ -3,9 +3,9 @@ import signal
 import socket
 from contextlib import ExitStack
 
-from agents import eventually, recurra
+from agents import eventually, free_port, recurra
 from device import script
-from fleets import PROBES, Caller, free_port, lan, offer, summary
+from fleets import PROBES, Caller, lan, offer, summary
 from recurra.peers.key_file import write_new_key
 from recurra.peers.lan import MAX_CALLERS
 from recurra.peers.message import MAX_CARD

@@ -5,9 +5,9 @@ import stat
 import msgpack
 import pytest
 
-from agents import recurra
+from agents import free_port, recurra
 from device import parse
-from fleets import free_port, lan, offer, summary
+from fleets import lan, offer, summary
 from recurra.classifier import MAX_PEER_NAME, MAX_SUMMARY
 from recurra.config import ConfigError
 from recurra.peers import conversation

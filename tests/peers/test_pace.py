@@ -1,8 +1,8 @@
 import pytest
 
-from agents import Simulated, base_rows, labelled
+from agents import Simulated, base_rows, free_port, labelled
 from device import parse
-from fleets import free_port, lan
+from fleets import lan
 from recurra.device.sync import SAVER_SLOWDOWN, Sync
 from recurra.service.loop import Loop
 from recurra.strategy.rules import Switch

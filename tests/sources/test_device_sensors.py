@@ -3,7 +3,8 @@ import os
 
 import pytest
 
-from device import Device, script, wait_until, write_tree
+from agents import eventually
+from device import Device, script, write_tree
 from recurra.config.sources import KernelConfig
 from recurra.sources.kernel import open_device
 from recurra.sources.system import open_system
@@ -92,7 +93,7 @@ def test_termux_objects_span_lines_and_the_saver_slows_the_sensor(tmp_path, term
     with Device(termux) as device:
         assert device.values(2) == [{"accel.x": 0.5, "accel.y": -9.7, "accel.z": 1, "light": 40}] * 2
         device.inputs.set_strategy("saver")
-        wait_until(lambda: "-d 80" in (tmp_path / "calls").read_text())
+        eventually(lambda: "-d 80" in (tmp_path / "calls").read_text())
     assert (tmp_path / "calls").read_text().splitlines() == ["-s accel,light -d 20", "-c", "-s accel,light -d 80", "-c"]
 
 

@@ -6,7 +6,8 @@ import tty
 
 import pytest
 
-from device import Device, has_ended, parse, script, wait_until
+from agents import eventually
+from device import Device, has_ended, parse, script
 from recurra.rows import Label, Rejected
 from recurra.sources.feed import Feed
 from recurra.sources.inbox import Inbox
@@ -94,7 +95,7 @@ def test_a_line_that_cannot_be_a_header(tmp_path, header, advice):
 def test_a_file_waits_for_the_learner_and_loses_nothing(tmp_path):
     (tmp_path / "log").write_text("".join(f'{{"n": {n}}}\n' for n in range(10_000)))
     with Device(file_source(tmp_path / "log", "from_start = true")) as device:
-        wait_until(lambda: device.status()["readings"] > 64)
+        eventually(lambda: device.status()["readings"] > 64)
         assert device.status()["readings"] < 100
         assert [values["n"] for values in device.values(10_000)] == list(range(10_000))
         assert device.status()["shed"] == 0
@@ -120,7 +121,7 @@ def test_a_hung_command_is_killed_with_its_children_and_stalls_nothing(tmp_path)
     with Device(command_source(command, others)) as device:
         assert all("t.memory_free" in values for values in device.values(5))
         assert "nothing came" in device.failure()
-    wait_until(lambda: all(map(has_ended, (tmp_path / "pids").read_text().split())))
+    eventually(lambda: all(map(has_ended, (tmp_path / "pids").read_text().split())))
 
 
 def test_retries_back_off_to_a_limit():
@@ -164,7 +165,7 @@ def plug_in(link):
 
 def send_until_heard(board, device, line):
     before = device.status()["readings"]
-    wait_until(lambda: os.write(board, line) and device.status()["readings"] > before)
+    eventually(lambda: os.write(board, line) and device.status()["readings"] > before)
 
 
 def test_a_serial_port_through_noise_and_unplugging(tmp_path):
@@ -191,8 +192,8 @@ def test_a_fast_serial_signal_gives_one_joined_row_a_window(tmp_path):
     board = plug_in(tmp_path / "tty")
     serial = f'[sources.v]\ntype = "serial"\nport = "{tmp_path}/tty"\nwindow = {{ rate = 1000, length = "100ms" }}'
     with Device(command_source(command, serial)) as device:
-        wait_until(lambda: device.status()["readings"])
-        wait_until(lambda: os.write(board, b"?\n") and device.status("v")["rejected"])
+        eventually(lambda: device.status()["readings"])
+        eventually(lambda: os.write(board, b"?\n") and device.status("v")["rejected"])
         os.write(board, b"".join(b'{"x": %d}\n' % n for n in range(200)))
         rows = []
         while len(rows) < 2:

@@ -3,18 +3,13 @@ import time
 
 import pytest
 
-from device import Device, Mosquitto, parse, program, wait_until
+from agents import eventually
+from device import Device, Mosquitto, parse, program
 from recurra.config import ConfigError
 from recurra.rows import Label, Rejected
 from recurra.sources.sampling import sample_sources
 
 ROOM = '[sources.s]\ntype = "mqtt"\ntopics = ["room/#"]\nlabel_topic = "room/label"\n'
-
-
-@pytest.fixture
-def mosquitto(tmp_path):
-    with Mosquitto(tmp_path) as broker:
-        yield broker
 
 
 def test_plain_and_nested_payloads_under_a_wildcard(mosquitto):
@@ -44,7 +39,7 @@ def test_a_quiet_topic_goes_missing(mosquitto):
         device.wait_for_subscription()
         mosquitto.publish(("room/other", "1"), ("room/door", "on"))
         (first,) = device.take()
-        wait_until(lambda: time.monotonic() > first.at + 0.1)
+        eventually(lambda: time.monotonic() > first.at + 0.1)
         mosquitto.publish(("room/co2", "612"))
         assert [first.values, *device.values()] == [{"door": "on"}, {"co2": "612"}]
 
@@ -69,7 +64,7 @@ def test_after_a_restart_retained_readings_fill_one_row_and_labels_are_not_repea
         assert device.take(3)[2] == Label("occupied", source="s")
         device.inputs.acknowledge()
     with Device(text) as device:
-        wait_until(lambda: device.status()["readings"] == 2)
+        eventually(lambda: device.status()["readings"] == 2)
         assert device.take()[0][:3] == ({"room/co2": "612", "room/air.t": 20}, None, None)
         mosquitto.publish(("room/co2", "613"))
         assert device.values()[0]["room/co2"] == "613"
@@ -93,7 +88,7 @@ def test_the_broker_keeps_labels_until_they_are_acknowledged(mosquitto, tmp_path
 def test_a_controller_topic_labels_every_row(mosquitto):
     mosquitto.publish(("room/label", "running"), retain=True)
     with Device(mosquitto.table + ROOM + "hold_label = true") as device:
-        wait_until(lambda: device.status()["readings"])
+        eventually(lambda: device.status()["readings"])
         mosquitto.publish(("room/a", "1"), ("room/a", "2"), ("room/label", "idle"), ("room/a", "3"))
         assert [row.label for row in device.take(3)] == ["running", "running", "idle"]
 
@@ -103,7 +98,7 @@ def test_a_flood_on_one_topic_sheds_neither_a_quiet_topic_nor_a_label(mosquitto)
         device.wait_for_subscription()
         flood = [("room/fast", f"{n:05000}") for n in range(500)]
         mosquitto.publish(("room/door", "open"), ("room/label", "busy"), *flood)
-        wait_until(lambda: device.status()["readings"] == 502)
+        eventually(lambda: device.status()["readings"] == 502)
         door, label = device.take(2)
         assert (door.values, label.value) == ({"room/door": "open"}, "busy")
         assert (device.status()["shed"] > 200, device.status()["shed_labels"]) == (True, 0)
@@ -125,8 +120,8 @@ def test_the_broker_starts_late_stops_and_returns(tmp_path):
                 assert device.values() == [{"room/a": state}]
                 with mosquitto.listening("out/#") as heard:
                     expected = {("out/state", state), ("out/availability", "online")}
-                    wait_until(lambda: expected <= set(heard))  # noqa: B023
-            wait_until(lambda: not device.broker.connected)
+                    eventually(lambda: expected <= set(heard))  # noqa: B023
+            eventually(lambda: not device.broker.connected)
 
 
 def test_a_reconnection_does_not_make_a_retained_reading_fresh(tmp_path):
@@ -135,7 +130,7 @@ def test_a_reconnection_does_not_make_a_retained_reading_fresh(tmp_path):
         mosquitto.publish(("room/old", "1"), retain=True)
         device.take()
         mosquitto.stop()
-        wait_until(lambda: not device.broker.connected)
+        eventually(lambda: not device.broker.connected)
         mosquitto.start()
         device.wait_for_subscription()
         mosquitto.publish(("room/new", "2"))

@@ -9,7 +9,8 @@ import time
 import psutil
 import pytest
 
-from device import has_ended, parse, script, wait_until, write_tree
+from agents import eventually
+from device import has_ended, parse, script, write_tree
 from recurra.strategy import StrategyService, probes
 
 BATTERY = {"BAT0/type": "Battery", "BAT0/capacity": 57, "BAT0/status": "Discharging"}
@@ -87,7 +88,7 @@ def test_a_hung_battery_command_is_killed(tmp_path):
     command = script(tmp_path / "c", f"sleep 600 & echo $! > {tmp_path}/pid; wait")
     with pytest.raises(TimeoutError):
         probes.ask_battery_command([str(command)], timeout=0.5)
-    wait_until(lambda: has_ended((tmp_path / "pid").read_text()))
+    eventually(lambda: has_ended((tmp_path / "pid").read_text()))
 
 
 def test_termux_is_found_by_itself(tmp_path, monkeypatch):
@@ -96,7 +97,7 @@ def test_termux_is_found_by_itself(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", f"{tmp_path}:{os.environ['PATH']}")
     service = StrategyService(parse("").strategy)
     service.start()
-    wait_until(lambda: service.status()["situation"]["battery"] == 4)
+    eventually(lambda: service.status()["situation"]["battery"] == 4)
     assert service.decide(time.monotonic(), {}).strategy == "survival"
     service.close()
 
@@ -109,7 +110,7 @@ def test_a_hung_probe_holds_up_nothing_and_its_last_answer_lasts_a_while():
 
     service = StrategyService(parse("").strategy, [(hangs_after_one_answer, 0.01), (lambda: {"load": 0.1}, 0.01)])
     service.start()
-    wait_until(lambda: all(service.status()["situation"][fact] for fact in ("battery", "load")))
+    eventually(lambda: all(service.status()["situation"][fact] for fact in ("battery", "load")))
     service.close()
     now = time.monotonic()
     found = [service.decide(now + seconds, {}) for seconds in (0, 400, 800, 1000, 1100)]
@@ -133,6 +134,6 @@ StrategyService(StrategyConfig(battery_command=["{helper}"])).start()
 input()
 """
     with subprocess.Popen([sys.executable, "-c", code], stdin=subprocess.PIPE) as agent:
-        wait_until((tmp_path / "pid").exists)
+        eventually((tmp_path / "pid").exists)
         agent.communicate(b"\n")
-    wait_until(lambda: has_ended((tmp_path / "pid").read_text()))
+    eventually(lambda: has_ended((tmp_path / "pid").read_text()))
