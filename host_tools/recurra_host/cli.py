@@ -13,17 +13,8 @@ COMMANDS = {
     "compare": ("compare", "rank the learners and a few budgets on a recording"),
     "experiment": ("experiments", "test one of the thesis's hypotheses, h1 to h6"),
     "fleet": ("fleet", "`fleet status HOST...`: one table of the deployed agents"),
-    "asking": ("benchmarks.asking", "labels that are asked for, beside labels at random"),
-    "classic": ("benchmarks.classic", "nb and tree beside River's and MOA's: accuracy and speed"),
-    "footprint": ("benchmarks.footprint", "the agent's memory, CPU and disk writes"),
+    "bench": ("benchmarks.command", "measure accuracy, speed and size, beside MOA, River and Vowpal Wabbit"),
     "fuzz": ("fuzzing.sanitised", "fuzz the summary and state decoders under AddressSanitizer"),
-    "kills": ("benchmarks.kills", "kill an agent at random moments, and count lost labels"),
-    "learner": ("benchmarks.learner", "the saver strategy and corrections, on the benchmark streams"),
-    "peers": ("benchmarks.peers", "accuracy with honest and with flipped peers"),
-    "publishers": ("benchmarks.publishers", "one agent among 10 and among 1,000 publishers of summaries"),
-    "spans": ("benchmarks.spans", "accuracy from a few labelled spans a day"),
-    "speed": ("benchmarks.speed", "rows a second, beside MOA's forest"),
-    "text": ("benchmarks.text", "texts a second, beside Vowpal Wabbit"),
     "wheels": ("wheels", "cross-build the agent for x86-64 and ARM"),
 }
 

@@ -1,4 +1,4 @@
-from recurra_host.benchmarks.kills import run_trial
+from recurra_host.benchmarks.sections.kills import run_trial
 
 
 def test_no_acknowledged_label_is_lost_to_a_kill(tmp_path):

@@ -1,1 +1,1 @@
-"""Measurements of the product. Each module has `main(argv)`."""
+"""`recurra-host bench`. What is measured is in `sections`; the inputs, learners, clocks and tables are here."""

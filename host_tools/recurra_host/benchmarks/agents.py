@@ -1,9 +1,9 @@
-"""Real agent processes for the benchmarks."""
+"""Real agents, and a real broker, for the benchmarks."""
 
+import getpass
 import json
-import os
+import socket
 import subprocess
-import sys
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -11,27 +11,28 @@ from pathlib import Path
 from typing import Any
 
 from recurra.service.client import NotRunning, ask
+from recurra_host.benchmarks.options import need_modules, need_program
+from recurra_host.benchmarks.processes import environment, recurra_command
 
 STARTING_SECONDS = 60.0
 
 
 class AgentProcess:
-    """`recurra run`, with its state and log in `folder`. By default its answers are thrown away."""
+    """`recurra run`, with its state and log in `folder`. Its answers are thrown away, unless `stdout` takes them."""
 
-    def __init__(self, folder: Path, config: str | None = None, stdout: int = subprocess.DEVNULL) -> None:
+    def __init__(self, folder: Path, config: str | None = None, *flags: str, stdout: int = subprocess.DEVNULL) -> None:
         self.state = str(folder / "state")
         self.log = folder / "log"
-        command = [sys.executable, "-m", "recurra", "run", "--state", self.state]
         if config is not None:
             (folder / "config.toml").write_text(config)
-            command += ["--config", str(folder / "config.toml")]
+            flags += "--config", str(folder / "config.toml")
         with self.log.open("a") as log:
             self.process = subprocess.Popen(
-                command,
+                recurra_command("run", "--state", self.state, *flags),
                 stdin=subprocess.PIPE,
                 stdout=stdout,
                 stderr=log,
-                env={**os.environ, "XDG_STATE_HOME": str(folder)},  # so that the user's own commands do not find it
+                env=environment(folder),
             )
 
     def ask(self, command: str, **fields: object) -> dict[str, Any]:
@@ -54,17 +55,43 @@ class AgentProcess:
     def kill(self) -> int:
         """Returns the exit status."""
         self.process.kill()
-        assert self.process.stdin
-        with suppress(BrokenPipeError):
-            self.process.stdin.close()
+        with suppress(BrokenPipeError), self.process:
+            pass  # leaving the block closes the pipes
         return self.process.wait()
 
 
 @contextmanager
-def running_agent(folder: Path, config: str | None = None, stdout: int = subprocess.DEVNULL) -> Iterator[AgentProcess]:
-    agent = AgentProcess(folder, config, stdout)
+def running_agent(
+    folder: Path, config: str | None = None, *flags: str, stdout: int = subprocess.DEVNULL
+) -> Iterator[AgentProcess]:
+    agent = AgentProcess(folder, config, *flags, stdout=stdout)
     try:
         agent.wait_until_ready()
         yield agent
     finally:
         agent.kill()
+
+
+@contextmanager
+def broker(folder: Path, port: int = 0) -> Iterator[int]:
+    """A mosquitto of our own, on loopback: by default on a free port."""
+    need_modules("paho")
+    program = need_program("mosquitto")
+    with socket.create_server(("127.0.0.1", port)) as probe:
+        port = probe.getsockname()[1]
+    settings = folder / "mosquitto.conf"
+    settings.write_text(f"user {getpass.getuser()}\nlistener {port} 127.0.0.1\nallow_anonymous true\n")
+    with subprocess.Popen([program, "-c", settings], stderr=subprocess.DEVNULL) as process:
+        try:
+            while not _listens(port):
+                if process.poll() is not None:
+                    raise OSError(f"mosquitto did not start on port {port}")
+                time.sleep(0.01)
+            yield port
+        finally:
+            process.terminate()
+
+
+def _listens(port: int) -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0

@@ -5,7 +5,14 @@ from collections import Counter
 from typing import NamedTuple
 
 from recurra import Classifier
-from recurra_host.benchmarks.peers import LABEL_SHARE, Example, by_subject, examples_of, summaries, without_place
+from recurra_host.benchmarks.sections.peers import (
+    LABEL_SHARE,
+    Example,
+    by_subject,
+    examples_of,
+    summaries,
+    without_place,
+)
 from recurra_host.experiments.results import Panel
 from recurra_host.experiments.runs import accuracy
 from recurra_host.streams import Stream

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from statistics import mean, stdev
 
+from recurra_host.markdown import markdown_table
+
 
 class Panel:
     """One measure, for each variant under each condition. `leads` are the pairs of variants that the claim compares."""
@@ -28,13 +30,11 @@ def margin(values: Sequence[float]) -> float:
 def as_table(panel: Panel) -> str:
     """In Markdown."""
     lines = [[panel.title, *panel.variants, *(f"Lead of {ahead} over {behind}" for ahead, behind in panel.leads)]]
-    lines.append(["---"] + ["--:"] * (len(lines[0]) - 1))
     for condition, cells in panel.cells.items():
         leads = [[a - b for a, b in zip(cells[one], cells[other], strict=True)] for one, other in panel.leads]
         means = [f"{mean(values):.1f}" for values in cells.values()]
         lines.append([condition, *means, *(f"{mean(lead):+.1f} ± {margin(lead):.1f}" for lead in leads)])
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    return "\n".join(f"| {' | '.join(map(str.ljust, line, widths))} |" for line in lines)
+    return markdown_table(lines)
 
 
 def save_plot(title: str, panels: Sequence[Panel], path: Path) -> None:

@@ -10,8 +10,7 @@ from typing import Any
 from recurra.config.agent import MqttConfig
 from recurra.peers.key_file import read_key, write_new_key
 from recurra.peers.message import FleetKey
-from recurra_host.benchmarks.agents import running_agent
-from recurra_host.benchmarks.footprint import broker
+from recurra_host.benchmarks.agents import broker, running_agent
 from recurra_host.benchmarks.publishers import ROOT, make_summaries, publish_round
 from recurra_host.benchmarks.soak.traffic import ANSWERS, LABELS, READINGS, Traffic
 

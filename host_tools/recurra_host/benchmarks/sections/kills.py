@@ -3,18 +3,19 @@
 Every restart must work, keep every acknowledged label, and have learned each of their rows exactly once.
 """
 
-import argparse
 import random
 import signal
-import sys
-import tempfile
 import threading
 import time
 from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from recurra_host.benchmarks.agents import AgentProcess, running_agent
+from recurra_host.benchmarks.options import Options
+from recurra_host.benchmarks.processes import scratch
+from recurra_host.benchmarks.results import Table
 
 # It saves all the time, so that many kills fall inside a save.
 CONFIG = 'save_interval = "100ms"\nstrategy.fixed = "full"\n'
@@ -98,14 +99,9 @@ def run_trial(folder: Path, kills: int, seed: int = 0) -> Trial:
     return trial
 
 
-def main(argv: list[str]) -> None:
-    parser = argparse.ArgumentParser("recurra-host kills", description=__doc__)
-    parser.add_argument("--kills", type=int, default=500)
-    parser.add_argument("--seed", type=int, default=0)
-    args = parser.parse_args(argv)
-    with tempfile.TemporaryDirectory() as folder:
-        trial = run_trial(Path(folder), args.kills, args.seed)
-    for name, count in [*sorted(trial.counts.items()), ("faults", len(trial.faults))]:
-        print(f"{name:24}{count:8,}")
+def measure(options: Options) -> Iterator[Table]:
+    with scratch() as folder:
+        trial = run_trial(folder, options.pick(500, 10), options.seed)
+    yield Table("Kills", ["What", "Count"], [*sorted(trial.counts.items()), ("faults", len(trial.faults))])
     if trial.faults:
-        sys.exit("\n".join(trial.faults[:20]))
+        raise OSError("; ".join(trial.faults[:20]))

@@ -5,12 +5,11 @@ gives the label of most of its rows. Every row is scored, and a row with no pred
 the real one, on a simulated clock.
 """
 
-import argparse
-import os
 import random
 import tempfile
 from bisect import insort
 from collections import deque
+from collections.abc import Iterator
 from pathlib import Path
 from statistics import mean, mode
 from typing import Any, NamedTuple
@@ -21,8 +20,13 @@ from recurra.pipeline.settings import Settings
 from recurra.service.agent import Agent
 from recurra.support.clock import SimulatedClock
 from recurra.support.log import say
+from recurra_host.benchmarks.options import Options, need_streams
+from recurra_host.benchmarks.results import Cell, Table
+from recurra_host.streams import streams_folder
 
 DAY = 86_400
+SPANS_A_DAY = 5
+SPAN_SECONDS = 1200
 
 
 class Reading(NamedTuple):
@@ -69,17 +73,13 @@ def accuracy(stream: list[Reading], seed: int, careful: bool, use_time: bool, sp
     return right / len(stream)
 
 
-def main(argv: list[str]) -> None:
-    parser = argparse.ArgumentParser("recurra-host spans", description=__doc__)
-    parser.add_argument("file", nargs="?", type=Path, help="default: occupancy.csv.gz in $RECURRA_STREAMS")
-    parser.add_argument("--seeds", type=int, default=5)
-    parser.add_argument("--spans", type=int, default=5, help="spans a day")
-    parser.add_argument("--minutes", type=float, default=20, help="the length of a span")
-    args = parser.parse_args(argv)
-    stream = read_stream(args.file or Path(os.environ.get("RECURRA_STREAMS", "."), "occupancy.csv.gz"))
+def measure(options: Options) -> Iterator[Table]:
+    need_streams()
+    stream = read_stream(streams_folder() / "occupancy.csv.gz")[: options.rows]
+    rows: list[list[Cell]] = []
     for careful, use_time in ((True, False), (True, True), (False, False)):
         scores = [
-            100 * accuracy(stream, seed, careful, use_time, args.spans, 60 * args.minutes) for seed in range(args.seeds)
+            100 * accuracy(stream, seed, careful, use_time, SPANS_A_DAY, SPAN_SECONDS) for seed in options.seeds(5)
         ]
-        name = ("careful" if careful else "hasty") + ", with --time" * use_time
-        print(f"{name:22}mean {mean(scores):.1f}%   by seed: {' '.join(f'{each:.1f}' for each in scores)}", flush=True)
+        rows.append([("Careful" if careful else "Hasty") + ", with --time" * use_time, mean(scores), min(scores)])
+    yield Table("Accuracy % on occupancy, from five 20-minute spans a day", ["Person", "Mean", "Worst seed"], rows)

@@ -1,30 +1,26 @@
 """What the agent costs a device: memory, CPU, and bytes written. Needs Linux, and mosquitto for the MQTT figures."""
 
-import argparse
-import getpass
 import json
 import math
 import os
 import pty
-import random
-import shutil
-import socket
-import subprocess
-import tempfile
 import time
 import tty
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from itertools import count, islice
+from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 import psutil
 
 from recurra.pipeline.settings import Settings
 from recurra.service.agent import Agent
 from recurra.support.clock import SimulatedClock
-from recurra_host.benchmarks.agents import AgentProcess, running_agent
+from recurra_host.benchmarks.agents import AgentProcess, broker, running_agent
+from recurra_host.benchmarks.generated import drifting_rows
+from recurra_host.benchmarks.options import Options, Unavailable, need_modules
+from recurra_host.benchmarks.processes import cpu_seconds, peak_memory, scratch
+from recurra_host.benchmarks.results import Table
 
 DAY = 86_400
 CHANNELS = ["ax", "ay", "az", "gx", "gy", "gz"]
@@ -48,31 +44,26 @@ window = {{ rate = 1000, length = "1s", correlations = [["ax", "ay"]], bands = [
 Figures = Iterator[tuple[str, str]]
 
 
-def drifting_rows(features: int = 10) -> Iterator[dict[str, Any]]:
-    """Labelled readings, with a new concept every 5,000 rows, so that the model fills its budget."""
-    draw = random.Random(0)
-    for row in count():
-        if row % 5000 == 0:
-            weights = [draw.gauss(0, 1) for _ in range(features)]
-        values = [round(draw.gauss(0, 1), 3) for _ in weights]
-        label = "hi" if sum(weight * value for weight, value in zip(weights, values, strict=True)) > 0 else "lo"
-        yield {**{f"sensor{index}": value for index, value in enumerate(values)}, "label": label}
+class Load(NamedTuple):
+    rows: int
+    seconds: float  # of each CPU measurement
 
 
-def memory(folder: Path, args: argparse.Namespace) -> Figures:
+def memory(folder: Path, load: Load) -> Figures:
     rows = ({"id": id, **row} for id, row in enumerate(drifting_rows()))
     with running_agent(folder) as agent:
         for tenth in range(1, 11):
-            agent.send(islice(rows, args.rows // 10))
+            agent.send(islice(rows, load.rows // 10))
             _save(agent)
             if tenth in (1, 2, 5, 10):
-                yield f"run --state: peak RSS after {tenth * (args.rows // 10):,} rows", peak_memory(agent)
+                yield f"run --state: peak RSS after {tenth * (load.rows // 10):,} rows", _peak(agent)
         agent.ask("label", label="other", last=DAY)
         agent.ask("undo")
-        yield "... and after labelling the whole history, and undoing that", peak_memory(agent)
+        yield "... and after labelling the whole history, and undoing that", _peak(agent)
 
 
-def mqtt(folder: Path, args: argparse.Namespace) -> Figures:
+def mqtt(folder: Path, load: Load) -> Figures:
+    need_modules("paho")
     from paho.mqtt.client import Client
     from paho.mqtt.enums import CallbackAPIVersion
 
@@ -80,26 +71,27 @@ def mqtt(folder: Path, args: argparse.Namespace) -> Figures:
     with broker(folder) as port, running_agent(folder, MQTT_CONFIG.format(port=port)) as agent:
         sensor = Client(CallbackAPIVersion.VERSION2)
         sensor.connect("127.0.0.1", port)
-        while agent.ask("status")["rows"] < args.rows // 10:
+        while agent.ask("status")["rows"] < load.rows // 10:
             for row in islice(rows, 200):
                 sensor.publish("room/air", json.dumps(row))
             time.sleep(0.05)
         sensor.disconnect()
         time.sleep(2)  # for the last messages
         _save(agent)
-        yield f"with MQTT: peak RSS after {agent.ask('status')['rows']:,} rows", peak_memory(agent)
-        yield "with MQTT: CPU with no input", _cpu_during(agent, lambda: time.sleep(args.seconds))
+        yield f"with MQTT: peak RSS after {agent.ask('status')['rows']:,} rows", _peak(agent)
+        yield "with MQTT: CPU with no input", _cpu_during(agent, lambda: time.sleep(load.seconds))
 
 
-def idle(folder: Path, args: argparse.Namespace) -> Figures:
+def idle(folder: Path, load: Load) -> Figures:
     with running_agent(folder, "") as agent:
-        agent.send(islice(drifting_rows(), args.rows // 10))
+        agent.send(islice(drifting_rows(), load.rows // 10))
         _save(agent)
-        yield "with a config: peak RSS", peak_memory(agent)
-        yield "with a config: CPU with no input", _cpu_during(agent, lambda: time.sleep(args.seconds))
+        yield "with a config: peak RSS", _peak(agent)
+        yield "with a config: CPU with no input", _cpu_during(agent, lambda: time.sleep(load.seconds))
 
 
-def fast(folder: Path, args: argparse.Namespace) -> Figures:
+def fast(folder: Path, load: Load) -> Figures:
+    need_modules("serial")
     board, port = pty.openpty()
     tty.setraw(port)
 
@@ -114,18 +106,18 @@ def fast(folder: Path, args: argparse.Namespace) -> Figures:
         send_samples(3)
         agent.ask("label", label="steady", last=3)
         before = agent.ask("status")["rows"]
-        cpu = _cpu_during(agent, lambda: send_samples(args.seconds))
+        cpu = _cpu_during(agent, lambda: send_samples(load.seconds))
         rows = agent.ask("status")["rows"] - before
         yield f"6 channels at 1,000 Hz, joined and windowed into {rows} rows: CPU", cpu
-        yield "... and peak RSS", peak_memory(agent)
+        yield "... and peak RSS", _peak(agent)
     os.close(board)
     os.close(port)
 
 
-def writes(folder: Path, args: argparse.Namespace) -> Figures:
+def writes(folder: Path, load: Load) -> Figures:
     """Two simulated days at 10 Hz. The first fills the history; the second is like any later one."""
     rows, clock, me = drifting_rows(), SimulatedClock(), psutil.Process()
-    rows_a_day = min(10 * DAY, args.rows)
+    rows_a_day = min(10 * DAY, load.rows)
     with Agent(str(folder / "state"), Settings(), clock=clock) as agent:
         for day in ("first", "second"):
             before = me.io_counters().write_chars
@@ -146,19 +138,16 @@ def writes(folder: Path, args: argparse.Namespace) -> Figures:
     yield "the state folder then holds", f"{sum(file.stat().st_size for file in folder.glob('state/*')) / 1e6:.0f} MB"
 
 
-PARTS = {part.__name__: part for part in (memory, mqtt, idle, fast, writes)}
-
-
-def main(argv: list[str]) -> None:
-    parser = argparse.ArgumentParser("recurra-host footprint", description=__doc__)
-    parser.add_argument("--only", action="append", choices=PARTS, help="measure just this; repeatable")
-    parser.add_argument("--rows", type=int, default=1_000_000, help="fewer make a quick, rough run")
-    parser.add_argument("--seconds", type=float, default=60, help="the length of each CPU measurement")
-    args = parser.parse_args(argv)
-    for name in args.only or PARTS:
-        with tempfile.TemporaryDirectory() as folder:
-            for what, figure in PARTS[name](Path(folder), args):
-                print(f"{what:76}{figure}", flush=True)
+def measure(options: Options) -> Iterator[Table]:
+    load = Load(max(100, min(1_000_000, options.rows)), options.pick(20, 1))
+    rows: list[tuple[str, str]] = []
+    for part in memory, mqtt, idle, fast, writes:
+        with scratch() as folder:
+            try:
+                rows += part(folder, load)
+            except Unavailable as reason:
+                rows.append((part.__name__, f"skipped: {reason}"))
+    yield Table("The agent's footprint", ["What", "Result"], rows)
 
 
 def _save(agent: AgentProcess) -> None:
@@ -166,29 +155,11 @@ def _save(agent: AgentProcess) -> None:
     agent.ask("unpin", concept=agent.ask("status")["concept"])
 
 
-def peak_memory(agent: AgentProcess) -> str:
-    kibibytes = int(Path(f"/proc/{agent.process.pid}/status").read_text().split("VmHWM:")[1].split()[0])
-    return f"{kibibytes * 1024 / 1e6:.1f} MB"
+def _peak(agent: AgentProcess) -> str:
+    return f"{peak_memory(agent.process.pid):.1f} MB"
 
 
 def _cpu_during(agent: AgentProcess, activity: Callable[[], None]) -> str:
-    process = psutil.Process(agent.process.pid)
-    used, started = sum(process.cpu_times()[:4]), time.monotonic()
+    used, started = cpu_seconds(agent.process.pid), time.monotonic()
     activity()
-    return f"{(sum(process.cpu_times()[:4]) - used) / (time.monotonic() - started):.2%} of a core"
-
-
-@contextmanager
-def broker(folder: Path, port: int = 0) -> Iterator[int]:
-    """A mosquitto of our own, on loopback: by default on a free port."""
-    with socket.create_server(("127.0.0.1", port)) as probe:
-        port = probe.getsockname()[1]
-    settings = folder / "mosquitto.conf"
-    settings.write_text(f"user {getpass.getuser()}\nlistener {port} 127.0.0.1\nallow_anonymous true\n")
-    program = shutil.which("mosquitto") or "/usr/sbin/mosquitto"
-    with subprocess.Popen([program, "-c", settings], stderr=subprocess.DEVNULL) as process:
-        try:
-            time.sleep(0.5)
-            yield port
-        finally:
-            process.terminate()
+    return f"{(cpu_seconds(agent.process.pid) - used) / (time.monotonic() - started):.2%} of a core"

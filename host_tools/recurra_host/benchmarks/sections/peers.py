@@ -1,13 +1,14 @@
 """What peers' summaries do for accuracy. No peer is trained on a row that the device is given."""
 
-import argparse
 import random
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from statistics import mean
 from typing import NamedTuple
 
 from recurra import Classifier
+from recurra_host.benchmarks.options import Options, need_streams
+from recurra_host.benchmarks.results import MISSING, Cell, Table
 from recurra_host.streams import load_column, load_stream
 
 LABEL_SHARE = 0.05
@@ -88,7 +89,7 @@ def accuracy(scores: Iterable[Score]) -> float:
     return 100 * float(right) / float(rows)
 
 
-def people(seeds: range) -> None:
+def people(seeds: range) -> Iterator[list[Cell]]:
     examples = examples_of("wisdm")
     groups = by_subject(examples)
     names = list(groups)
@@ -101,19 +102,20 @@ def people(seeds: range) -> None:
             for seed in seeds
         )
 
-    alone, helped = with_peers({}), with_peers(summaries(examples))
-    fewer = (helped - alone) / (100 - alone)
-    print(f"wisdm, a device a person: {alone:.1f} alone, {helped:.1f} with peers; {fewer:.0%} fewer errors")
-    print(f"  with peers that also had only 5% of their labels: {with_peers(summaries(examples, LABEL_SHARE)):.1f}")
-    print(f"  with flipped peers, from the first row: {with_peers(summaries(flipped(examples))):.1f}", flush=True)
+    alone = with_peers({})
+    yield ["wisdm, a device a person", alone, with_peers(summaries(examples)), MISSING]
+    yield ["The same, peers with 5% of their labels", alone, with_peers(summaries(examples, LABEL_SHARE)), MISSING]
+    yield ["The same, flipped peers", alone, with_peers(summaries(flipped(examples))), MISSING]
 
     # One person's rows hold about 8 labels. For 50, one device gets all the people who are not its peers.
     lenders = set(names[-NEIGHBOURS:])
     hostile = summaries([example for example in flipped(examples) if example.subject in lenders])
-    compare_flipped("wisdm, 28 people", [each for each in examples if each.subject not in lenders], hostile, seeds)
+    yield compare_flipped(
+        "wisdm, 28 people", [each for each in examples if each.subject not in lenders], hostile, seeds
+    )
 
 
-def drift(seeds: range) -> None:
+def drift(seeds: range) -> Iterator[list[Cell]]:
     examples = examples_of("rec_trees")
     lent = [example for group in by_subject(examples).values() for example in group[-PEER_ROWS:]]
     lent_rows = set(map(id, lent))
@@ -121,29 +123,20 @@ def drift(seeds: range) -> None:
     honest, hostile = summaries(without_place(lent)), summaries(flipped(without_place(lent)))
     for title, rows, context in ("with place", own, ("place",)), ("without place", without_place(own), ()):
         alone, helped = ([score(rows, peers, seed, 0, context) for seed in seeds] for peers in ({}, honest))
-        print(
-            f"rec_trees, {len(rows):,} rows {title}: {accuracy(alone):.1f} alone, {accuracy(helped):.1f} with peers; "
-            f"the right peer has the most weight at {mean(each.followed for each in helped):.0%} of rows"
-        )
-        compare_flipped(f"rec_trees {title}", rows, hostile, seeds, context)
+        yield [f"rec_trees {title}", accuracy(alone), accuracy(helped), 100 * mean(each.followed for each in helped)]
+        yield compare_flipped(f"rec_trees {title}", rows, hostile, seeds, context)
 
 
 def compare_flipped(
     title: str, examples: list[Example], hostile: dict[str, bytes], seeds: range, context: tuple[str, ...] = ()
-) -> None:
+) -> list[Cell]:
     alone, misled = (
         accuracy(score(examples, peers, seed, SETTLING_LABELS, context) for seed in seeds) for peers in ({}, hostile)
     )
-    print(f"{title}, after {SETTLING_LABELS} labels: {alone:.1f} alone, {misled:.1f} with flipped peers", flush=True)
+    return [f"{title}, flipped peers, after {SETTLING_LABELS} labels", alone, misled, MISSING]
 
 
-PARTS: dict[str, Callable[[range], None]] = {"people": people, "drift": drift}
-
-
-def main(argv: list[str]) -> None:
-    parser = argparse.ArgumentParser("recurra-host peers", description=__doc__)
-    parser.add_argument("--only", action="append", choices=PARTS, help="measure just this; repeatable")
-    parser.add_argument("--seeds", type=int, default=5, help="draws of the labelled rows")
-    args = parser.parse_args(argv)
-    for name in args.only or PARTS:
-        PARTS[name](range(args.seeds))
+def measure(options: Options) -> Iterator[Table]:
+    need_streams()
+    columns = ["Stream", "Alone", "With peers", "% of rows with the right peer foremost"]
+    yield Table("Accuracy % with peers", columns, [*people(options.seeds(5)), *drift(options.seeds(5))])
