@@ -4,6 +4,7 @@ import pytest
 
 from agents import Simulated, base_rows, labelled, recurra
 from recurra.formats.screen import Screen
+from recurra.pipeline.settings import Settings
 
 ROWS = labelled(base_rows(60))
 
@@ -70,3 +71,26 @@ def test_a_stream_is_read_as_the_file_that_trained_the_model(tmp_path):
     with Simulated(tmp_path / "state") as agent:
         agent.feed([{"k": 7, "power": "0,900 kW", "truth": "lo", "other": -200}])
         assert (agent.pipeline.last_values, agent.pipeline.last_prediction) == ({"power": 0.9}, "hi")
+
+
+def test_a_flag_finds_its_field_in_any_letter_case():
+    rows = [{"when": 1.75e9 + 3600 * n, "place": "ab"[n % 2], "noise": n % 7, **row} for n, row in enumerate(ROWS)]
+    rows += [{"id": 1, "a": 0.9}, {"id": 1, "noise": 3, "label": "hi"}]
+    done = recurra("run", "--time", "When", "--context", "PLACE", "--ignore", "Noise", send=rows)
+    exact = [{{"when": "When", "place": "PLACE", "noise": "Noise"}.get(k, k): v for k, v in r.items()} for r in rows]
+    assert done.stdout == recurra("run", "--time", "When", "--context", "PLACE", "--ignore", "Noise", send=exact).stdout
+    assert "'when' is read as 'When'" in done.stderr
+
+
+def test_an_exact_name_wins_even_when_it_is_missing_from_a_row(tmp_path):
+    with Simulated(tmp_path, settings=Settings(ignore=["t"])) as agent:
+        agent.feed([{"T": 21.5, "t": 1}, {"T": 22.5}])
+        assert agent.pipeline.last_values == {"T": 22.5}
+
+
+def test_the_fields_of_a_wide_row_are_judged_once(monkeypatch):
+    screen, row = Screen(()), {f"f{index}": 0.5 for index in range(5000)}
+    screen.apply(row)
+    monkeypatch.setattr(screen, "_watch", lambda name, value: None)
+    screen.apply(row)
+    assert len(row) == 5000

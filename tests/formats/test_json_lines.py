@@ -3,8 +3,8 @@ import random
 
 import pytest
 
-from recurra.formats.json_lines import MAX_DEPTH, BadLine, parse_line
-from recurra.formats.scan import scan_flat_object
+from recurra.formats.json_lines import MAX_DEPTH, SINGLE_VALUED, BadLine, _parse_any, parse_line
+from recurra.formats.plain_json import scan_object
 
 
 @pytest.mark.parametrize(
@@ -64,17 +64,18 @@ def random_line(rng):
         rng.randint(-(10**17), 10**17),
         *(0, -0.0, True, False, None, "", "café"),
     ]
+    values += [[values[index % 3] for index in range(rng.randint(1, 12))], {"x": {"y": [values[1]]}, "é": "z"}]
     row = {
-        f"{rng.choice('aé')}{index}": rng.choice(values[: rng.choice((3, 10))]) for index in range(rng.randint(1, 6))
+        f"{rng.choice('aé')}{index}": rng.choice(values[: rng.choice((3, 12))]) for index in range(rng.randint(1, 6))
     }
     return json.dumps(row, ensure_ascii=False, separators=rng.choice([(",", ":"), (" , ", " : ")])).encode()
 
 
-def test_the_fast_path_takes_flat_lines_and_agrees_with_the_standard_decoder():
+def test_the_fast_path_takes_plain_lines_and_agrees_with_the_standard_decoder():
     rng = random.Random(1)
     for _ in range(5000):
         line = random_line(rng)
-        assert repr(scan_flat_object(line)) == repr(json.loads(line))
+        assert repr(scan_object(line, SINGLE_VALUED)) == repr(_parse_any(line, SINGLE_VALUED))
 
 
 def test_the_fast_path_accepts_no_damage_that_the_standard_decoder_refuses():
@@ -83,7 +84,21 @@ def test_the_fast_path_accepts_no_damage_that_the_standard_decoder_refuses():
         line = bytearray(random_line(rng))
         at = rng.randrange(len(line))
         line[at : at + rng.choice((0, 1, 1, 999))] = rng.choices(b'{}[]",:.-+eE019 \\\0\xff', k=rng.randrange(3))
-        if row := scan_flat_object(bytes(line)):
+        if row := scan_object(bytes(line), SINGLE_VALUED):
             accepted += 1
-            assert repr(row) == repr({name.strip(): value for name, value in json.loads(line.decode()).items()})
+            assert repr(row) == repr(_parse_any(bytes(line), SINGLE_VALUED))
     assert accepted > 1000
+
+
+def test_long_numbers_round_as_float_does_even_half_way_between_two_doubles():
+    rng = random.Random(3)
+    for _ in range(20_000):
+        half_way = (2 * rng.randrange(2**52, 2**53) + 1) << rng.randrange(5)
+        digits = rng.choice((half_way, half_way + 1, rng.randrange(10**15, 10**19)))
+        text = f"{digits}e{rng.choice((0, rng.randint(-24, 24)))}"
+        assert parse_line(b'{"a": %s}' % text.encode()) == {"a": float(text)}
+
+
+def test_rows_that_take_turns_with_labels_keep_their_name_objects():
+    first, _, second = map(parse_line, [b'{"id": 1, "co2": 2}', b'{"id": 1, "label": "x"}', b'{"id": 2, "co2": 3}'])
+    assert list(map(id, first)) == list(map(id, second))

@@ -1,4 +1,5 @@
 import random
+import zlib
 from itertools import pairwise
 
 from agents import Simulated, base_rows, labelled
@@ -16,7 +17,7 @@ def test_a_label_finds_a_row_that_the_model_let_go_and_teaches_once(tmp_path):
         assert agent.model.max_waiting < 5000
     with Simulated(tmp_path) as agent:
         agent.feed([*labels, *labels[:7], {"id": "nobody", "label": "hi"}])
-        assert agent.pipeline.label_counts == {"matched": 300, "repeated": 7, "expired": 1}
+        assert agent.pipeline.label_counts == {"matched": 300, "repeated": 7, "expired": 1, "frozen": 0}
         assert agent.model.labels == 300
         assert agent.accuracy(base_rows(200, seed=1)) > 0.9
 
@@ -102,3 +103,43 @@ def test_repeated_warnings_are_held_back_and_counted(capfd):
         "recurra: news",
         "recurra: still full (and 98 similar warnings not shown)",
     ]
+
+
+def test_any_entry_comes_back_as_it_was_given(tmp_path):
+    draw, history, given = random.Random(1), History(tmp_path), []
+    odd = [None, True, False, "", "é" * 15, "é" * 16, "x" * 300, 0.0, -0.0, 2.5, 1e300, 1e-300, float("inf")]
+    odd += [sign * (2**bits + step) for sign in (1, -1) for bits in (0, 7, 16, 31, 32, 62) for step in (-1, 0)]
+    for row in range(6000):
+        names = draw.choice([range(3), range(3), range(1, 4), range(15), range(16), range(0)])
+        values = {f"n{name}": draw.choice([draw.random(), draw.choice(odd)]) for name in names}
+        given.append((draw.choice([None, 1.7e9 + row]), row, str(row), values, *draw.choices(odd, k=2), row % 2 == 0))
+        history.add(*given[-1])
+        assert history.newest_row().row == row
+    assert repr([entry[2:] for entry in history.after(0)]) == repr(given)
+    for row in draw.sample(range(6000), 200):
+        assert repr(history.find(row)[:]) == repr((row + 1, 0.0, *given[row]))
+    history.close()
+
+
+def test_a_burst_is_written_seldom_and_within_a_second(tmp_path):
+    with Simulated(tmp_path) as agent:
+        sizes = set()
+        for row, _ in base_rows(20_000):
+            agent.feed([row], seconds_each=0)
+            sizes.add(agent.history.size)
+        assert len(sizes) == 2
+        agent.wait(1)
+        assert sum(1 for _ in History(tmp_path, owner=False).after(0)) == 20_000
+
+
+def test_catching_up_reads_each_block_once_even_when_ids_repeat(tmp_path, monkeypatch):
+    agent = Simulated(tmp_path)
+    for index, (row, label) in enumerate(base_rows(10_000)):
+        agent.feed([{"id": index % 10, **row}, {"id": index % 10, "label": label}], seconds_each=0)
+    agent.history.flush()
+    agent.crash()
+    reads, decompress = [], zlib.decompress
+    monkeypatch.setattr(zlib, "decompress", lambda data: reads.append(len(data)) or decompress(data))
+    with Simulated(tmp_path) as restarted:
+        assert restarted.model.labels == 10_000
+        assert sum(reads) < 3 * restarted.history.size  # twice more where a block begins with a label

@@ -27,7 +27,7 @@ from recurra.pipeline.settings import HOUR, WEEKDAY, Settings
 from recurra.support.display import counted, listed, size, table
 from recurra.support.log import say
 
-_ROWS_BETWEEN_UPDATES = 256
+_LINES_BETWEEN_UPDATES = 256
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -118,7 +118,7 @@ def play(args: Namespace, replay: Replay, live: Screen | None = None) -> dict[st
     started = time.perf_counter()
     memory = RamHours(started)
     try:
-        finished = _feed(recording, replay, settings.time or "", memory)
+        finished = _feed(recording, replay, memory)
     except FileError as error:
         raise FileError(str(error) if f" {args.file}:" in str(error) else f"{args.file}: {error}") from None
     seconds = time.perf_counter() - started
@@ -149,7 +149,7 @@ def play(args: Namespace, replay: Replay, live: Screen | None = None) -> dict[st
     }
 
 
-def _feed(recording: Recording, replay: Replay, time_field: str, memory: RamHours) -> bool:
+def _feed(recording: Recording, replay: Replay, memory: RamHours) -> bool:
     """Returns False if a signal ended the replay early."""
     finished = True
     with ExitStack() as stack:
@@ -158,16 +158,9 @@ def _feed(recording: Recording, replay: Replay, time_field: str, memory: RamHour
         bar = stack.enter_context(ProgressBar(recording.progress))
         try:
             # Each call into the model is whole, so an interruption between two leaves it fit to save.
-            for count, (line, values, label, moment) in enumerate(recording):
-                if values is None:
-                    replay.label(line, recording.row_id, label)
-                    continue
-                if moment is not None:
-                    values[time_field] = moment
-                replay.row(line, values, label, recording.row_id)
-                if count % _ROWS_BETWEEN_UPDATES == 0:
-                    bar.update(replay.rows)
-                    memory.add(time.perf_counter(), replay.pipeline.model.memory_used)
+            while replay.take(recording, _LINES_BETWEEN_UPDATES):
+                bar.update(replay.rows)
+                memory.add(time.perf_counter(), replay.pipeline.model.memory_used)
         except KeyboardInterrupt:
             finished = False
     replay.finish()

@@ -4,7 +4,6 @@ from collections import Counter
 from typing import Any
 
 from recurra.core.reading.labels import label_key
-from recurra.core.streams.windows import LandmarkWindow, Reservoir
 
 MAX_POINTS = 200
 MAX_TRUE_CONCEPTS = 1000
@@ -68,6 +67,8 @@ class ConceptTracking:
     """The first switch after a true change is its detection; any other switch is a false alarm."""
 
     def __init__(self) -> None:
+        from recurra.core.streams.windows import LandmarkWindow, Reservoir
+
         self._truth: str | None = None
         self._truths: Counter[str] = Counter()
         self._undetected_since: int | None = None

@@ -3,10 +3,9 @@
 from typing import Any
 
 from recurra.evaluation.gauges import ConceptTracking, Curve, RecentAccuracy
-from recurra.evaluation.replay import Replay, Row
+from recurra.evaluation.replay import Played, Replay
 from recurra.formats.source import FileError
 from recurra.pipeline.flow import Pipeline
-from recurra.pipeline.scores import Guess
 
 
 class Study(Replay):
@@ -60,28 +59,29 @@ class Study(Replay):
             found["tracking"] = self._tracking.summary()
         return found
 
-    def _on_event(self, event: dict[str, Any]) -> None:
-        super()._on_event(event)
+    def on_event(self, event: dict[str, Any]) -> None:
+        super().on_event(event)
         if self._truth_column:
             self._tracking.see_event(self._position, event)
 
-    def _judge(self, row: Row, guess: Guess, label: Any, truth: str) -> None:
-        place = row[1] - self._first_row
+    def judge(self, row: Played) -> None:
+        place = row.number - self._first_row
         if self._holdout is None:
-            super()._judge(row, guess, label, truth)
+            right = self.score(row)
+            self.send(row)
         else:
             tested, period = self._holdout
             if place % period < period - tested:
-                self._send(row, label, truth)
+                self.send(row)
                 return
             if place // period > self._test:
                 self._close_test()
                 self._test = place // period
-            self.scores.score(guess, truth)
+            right = self.score(row)
             self._test_rows += 1
-            self._test_right += guess[0] == truth
+            self._test_right += right
         if self._recent:
-            self._recent.add(place + 1, guess[0] == truth)
+            self._recent.add(place + 1, right)
 
     def _close_test(self) -> None:
         if self._holdout and self._test_rows:

@@ -1,13 +1,13 @@
 """ARFF, the format of Weka and MOA, with dense and sparse rows."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
-from recurra.formats.source import ENCODING_HINT, UNREADABLE, FileError, Line, Reject, is_undecoded
+from recurra.formats.source import ENCODING_HINT, UNREADABLE, FileError, Line, LinesAhead, Reject, is_undecoded
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
-_ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(\S.*)", re.IGNORECASE)
-_CELL = re.compile(rf"\s*+((?:\d+\s+)?(?:{_QUOTED})|[^,%]*+)\s*+(,|%|$)")
+_ATTRIBUTE = rf"(?i)@attribute\s+({_QUOTED}|[^\s{{]+)\s*(\S.*)"
+_CELL = rf"\s*+((?:\d+\s+)?(?:{_QUOTED})|[^,%]*+)\s*+(,|%|$)"
 
 
 def is_arff(sample: list[Line]) -> bool:
@@ -19,6 +19,9 @@ class ArffTable:
     """Reads `lines` up to and including @data."""
 
     separator = ","
+    special_characters = "'%{}\\"
+    suspect_first_cells: frozenset[str] = frozenset()
+    last_heading = 0
 
     def __init__(self, lines: Iterator[Line]) -> None:
         self.names: list[str] = []
@@ -31,7 +34,7 @@ class ArffTable:
                 continue
             if is_undecoded(text):
                 raise FileError(f"line {number} is not readable text: {ENCODING_HINT}")
-            attribute = _ATTRIBUTE.match(text)
+            attribute = re.match(_ATTRIBUTE, text)
             if not attribute or attribute[2].lower().startswith("relational"):
                 raise FileError(f"line {number}: an attribute needs a name and a numeric, nominal, string or date type")
             name, kind = attribute.groups()
@@ -42,17 +45,14 @@ class ArffTable:
                 self._zeros.append("" if kind.lower().startswith(("string", "date")) else "0")
         raise FileError("the ARFF file needs @attribute lines and then a @data line")
 
-    def rows(self, lines: Iterable[Line], reject: Reject) -> Iterator[tuple[int, list[str]]]:
-        for number, text in lines:
-            text = text.strip()
-            if text.startswith("%"):
-                continue
-            try:
-                cells = self._cells(text)
-            except ValueError as error:
-                reject(number, str(error))
-            else:
-                yield number, cells
+    def cells(self, line: Line, following: LinesAhead, reject: Reject) -> list[str] | None:
+        """One cell for each of `names`, or None if the line is no row."""
+        text = line[1].strip()
+        try:
+            return None if text.startswith("%") else self._cells(text)
+        except ValueError as error:
+            reject(line[0], str(error))
+            return None
 
     def _cells(self, text: str) -> list[str]:
         if is_undecoded(text):
@@ -84,7 +84,7 @@ class ArffTable:
 
 def _split(text: str) -> list[str]:
     cells = []
-    for cell in _CELL.finditer(text):
+    for cell in re.finditer(_CELL, text):
         cells.append(cell[1].strip())
         if cell[2] != ",":
             break

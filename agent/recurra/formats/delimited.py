@@ -1,15 +1,14 @@
 """Comma-, semicolon- and tab-separated tables: finds the separator and the header, and cuts lines into cells."""
 
 import csv
-from collections import Counter, deque
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import dropwhile
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from unicodedata import normalize
 
 from recurra.formats.lines import MAX_LINE_BYTES
-from recurra.formats.names import fold
+from recurra.formats.name_words import fold
 from recurra.formats.numbers import MISSING_WORDS, parse_number
-from recurra.formats.source import ENCODING_HINT, UNREADABLE, FileError, Line, Reject, is_undecoded
+from recurra.formats.source import ENCODING_HINT, UNREADABLE, FileError, Line, LinesAhead, Reject, is_undecoded
 from recurra.formats.times import is_written_time
 
 SEPARATORS = "\t;,|"  # The earlier wins a tie.
@@ -27,6 +26,8 @@ Cells = tuple[int, list[str]]
 
 class DelimitedTable:
     """`wanted` are names given in flags, which help to tell the header from title lines."""
+
+    special_characters = ""  # beside the quote, which every table knows
 
     def __init__(self, sample: list[Line], wanted: Sequence[str]) -> None:
         csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_LINE_BYTES))
@@ -47,24 +48,25 @@ class DelimitedTable:
         self.units_line = below[0][0] if below and self._is_units_row(data[0]) else None
         # One short row is a cut-off line. Many are a writer's way of leaving out empty cells at the end.
         self._omits_empty_cells = sum(len(cells) < len(self.names) for cells in data) >= max(3, 0.2 * len(data))
+        self.last_heading = self.units_line or self._header_line
+        self._totals = TOTALS if 0 in self._value_columns else frozenset()
+        self.suspect_first_cells = self._totals | {self._header[0]}
 
-    def rows(self, lines: Iterable[Line], reject: Reject) -> Iterator[Cells]:
-        """Yields rows with one cell for each of `names`."""
-        width, header, start = len(self.names), self._header, self.units_line or self._header_line
-        totals = TOTALS if 0 in self._value_columns else frozenset()
-        suspect_first_cells = totals | {header[0]}
-        for number, cells in _split(dropwhile(lambda line: line[0] < self._header_line, lines), self.separator, reject):
-            # "$" sorts just after a blank, a space and the "#" of a comment.
-            if len(cells) == width and cells[0] >= "$" and cells[0] not in suspect_first_cells and number > start:
-                yield number, cells
-            elif number <= start or cells == header or not _extent(cells) or self._is_comment_line(cells):
-                continue
-            elif cells[0] in totals:
-                reject(number, "the line is a summary, not a reading")
-            elif _extent(cells) > width or (len(cells) < width and not self._omits_empty_cells):
-                reject(number, f"the header has {width} columns, but the line has {len(cells)}")
-            else:
-                yield number, (cells + [""] * (width - len(cells)))[:width]
+    def cells(self, line: Line, following: LinesAhead, reject: Reject) -> list[str] | None:
+        """One cell for each of `names`, or None if the line is no row."""
+        number, width = line[0], len(self.names)
+        cells = _split(line, self.separator, following, reject) if number >= self._header_line else None
+        if cells is None or number <= self.last_heading or cells == self._header:
+            return None
+        if not (extent := _extent(cells)) or self._is_comment_line(cells):
+            return None
+        if cells[0] in self._totals:
+            reject(number, "the line is a summary, not a reading")
+        elif extent > width or (len(cells) < width and not self._omits_empty_cells):
+            reject(number, f"the header has {width} columns, but the line has {len(cells)}")
+        else:
+            return cells if len(cells) == width else (cells + [""] * width)[:width]
+        return None
 
     def _is_comment_line(self, cells: list[str]) -> bool:
         """A row may begin with #N/A, or with text such as "# 1 fan"."""
@@ -86,55 +88,55 @@ class DelimitedTable:
         return len({word.casefold() for word in words} - MISSING_WORDS) >= 2
 
 
-def _split(lines: Iterable[Line], separator: str, reject: Reject) -> Iterator[Cells]:
+def _split(line: Line, separator: str, following: LinesAhead, reject: Reject) -> list[str] | None:
     """A quoted cell may span lines, but a quote that never closes costs only its own line."""
-    rest = iter(lines)
-    ahead: deque[Line] = deque()
-    while line := ahead.popleft() if ahead else next(rest, None):
-        number, text = line
-        if "\0" in text or not text.isascii():
-            if is_undecoded(text):
-                reject(number, UNREADABLE)
-                continue
-            text = normalize("NFC", text)  # macOS may write an accent apart from its letter.
-        if '"' not in text:
-            yield number, text.removesuffix("\n").split(separator)
-        elif cells := _split_quoted(text, separator, ahead, rest):
-            yield number, cells
-        elif not text.startswith("#"):
-            reject(number, "a quote is opened and not closed")
+    number, text = line
+    if "\0" in text or not text.isascii():
+        if is_undecoded(text):
+            reject(number, UNREADABLE)
+            return None
+        text = normalize("NFC", text)  # macOS may write an accent apart from its letter.
+    if '"' not in text:
+        return text.removesuffix("\n").split(separator)
+    cells = _split_quoted(text, separator, following)
+    if not cells and not text.startswith("#"):
+        reject(number, "a quote is opened and not closed")
+    return cells
 
 
-def _split_quoted(text: str, separator: str, ahead: deque[Line], rest: Iterator[Line]) -> list[str] | None:
-    """Lines that are read in search of a closing quote wait in `ahead`, unless they prove to be part of this row."""
+def _split_quoted(text: str, separator: str, following: LinesAhead) -> list[str] | None:
     text = text if text.endswith("\n") else text + "\n"
     cells = next(csv.reader([text], delimiter=separator, skipinitialspace=True))
     if not cells[-1].endswith("\n"):
         return cells
     texts, size = [text], len(text)
     for index in range(MAX_LINES_A_ROW - 1):
-        if index == len(ahead) and (line := next(rest, None)):
-            ahead.append(line)
-        if index == len(ahead) or (size := size + len(ahead[index][1])) > MAX_LINE_BYTES:
+        if (more := following.peek(index)) is None or (size := size + len(more)) > MAX_LINE_BYTES:
             break
-        texts.append(ahead[index][1])
-        if texts[-1].count('"') % 2:
+        texts.append(more)
+        if more.count('"') % 2:
             try:
                 cells = next(csv.reader(texts, delimiter=separator, skipinitialspace=True, strict=True))
             except csv.Error:
                 break
-            for _ in texts[1:]:
-                ahead.popleft()
+            following.skip(len(texts) - 1)
             return None if any(map(is_undecoded, texts)) else cells
     return None
 
 
 def _filled_rows(lines: list[Line], separator: str) -> list[Cells]:
     """Keeps undecoded lines, since one of them may be the header."""
-    masked = ((number, text.encode(errors="replace").decode().replace("\0", "")) for number, text in lines)
     undecoded = {number for number, text in lines if is_undecoded(text)}
-    rows = _split(masked, separator, lambda number, reason: None)
-    return [(number, [cells[0] + "\0" * (number in undecoded), *cells[1:]]) for number, cells in rows if _extent(cells)]
+    masked = LinesAhead(
+        (number, text.encode(errors="replace").decode().replace("\0", "") if number in undecoded else text)
+        for number, text in lines
+    )
+    rows = []
+    for line in masked:
+        if (cells := _split(line, separator, masked, lambda number, reason: None)) and _extent(cells):
+            cells[0] += "\0" * (line[0] in undecoded)
+            rows.append((line[0], cells))
+    return rows
 
 
 def _fit(lines: list[Line], separator: str) -> float:

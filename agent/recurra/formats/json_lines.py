@@ -3,8 +3,9 @@
 from math import isfinite
 
 from recurra.formats.lines import TOO_LONG
-from recurra.formats.scan import scan_flat_object
+from recurra.formats.plain_json import scan_object
 
+SINGLE_VALUED = ("id", "label")
 MAX_DEPTH = 16
 MAX_NAME_LENGTH = 255  # Of a nested name: without a limit, one long key above a long array would fill the memory.
 TOO_DEEP = f"the line is nested more than {MAX_DEPTH} deep"
@@ -14,7 +15,7 @@ class BadLine(ValueError):
     """A line that gives no row. The message is the reason."""
 
 
-def parse_line(line: bytes | None, whole: tuple[str, ...] = ("id", "label")) -> dict[str, object] | None:
+def parse_line(line: bytes | None, whole: tuple[str, ...] = SINGLE_VALUED) -> dict[str, object] | None:
     """Returns the line's object as a flat dict with trimmed names, or None for a blank line.
 
     Nested values get names such as "a.b" and "a.0". Those under a name in `whole` stay a list or a dict, for the caller
@@ -25,7 +26,7 @@ def parse_line(line: bytes | None, whole: tuple[str, ...] = ("id", "label")) -> 
     """
     if line is None:
         raise BadLine(TOO_LONG)
-    return scan_flat_object(line) or _parse_any(line, whole)
+    return scan_object(line, whole) or _parse_any(line, whole)
 
 
 def _parse_any(line: bytes, whole: tuple[str, ...]) -> dict[str, object] | None:

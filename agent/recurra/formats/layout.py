@@ -1,7 +1,7 @@
 """What each column of a recording is for, from the user's flags and the file's first rows."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from recurra.formats.columns import Column, most_common
@@ -53,12 +53,12 @@ class Layout:
         self._sentinel_words = frozenset(word.strip().casefold() for word in flags.missing)
         self._lines = lines
 
-    def judge(self, samples: dict[str, list[str]], trust_points: bool) -> None:
+    def judge(self, first_cells: Mapping[str, Sequence[str]], trust_points: bool) -> None:
         """Settles the time, the decimal mark and what is left out, from each column's first cells."""
-        flags, names, missing = self.flags, list(samples), MISSING_WORDS | self._sentinel_words
+        flags, names, missing = self.flags, list(first_cells), MISSING_WORDS | self._sentinel_words
         samples = {
             name: [cell for cell in map(str.strip, cells) if cell.casefold() not in missing]
-            for name, cells in samples.items()
+            for name, cells in first_cells.items()
         }
         self.columns = {name: Column(name, cells, missing) for name, cells in samples.items()}
         if flags.time is not None:

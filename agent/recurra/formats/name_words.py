@@ -1,4 +1,4 @@
-"""The words in a column's name that hint at a time, a row number or an id."""
+"""What a column's name says: its spelling apart, and whether it hints at a time, a row number or an id."""
 
 import re
 
@@ -8,6 +8,15 @@ TIME_WORDS = frozenset(
 SHORT_TIME_NAMES = ("t", "ms", "seconds")  # In this letter case: T is a temperature.
 ROW_WORDS = frozenset({"", "row", "index", "idx", "line", "no", "nr", "n", "seq", "sample", "record", "unnamed"})
 ID_WORDS = frozenset({"id", "uuid", "guid"})
+
+
+def fold(name: str) -> str:
+    """Without what a flag may spell differently: spaces and letter case."""
+    if not name.isascii():
+        from unicodedata import normalize
+
+        name = normalize("NFKC", name)
+    return "".join(name.casefold().split())
 
 
 def words_of(name: str) -> list[str]:

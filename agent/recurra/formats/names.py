@@ -1,21 +1,17 @@
 """Finds the columns that flags name."""
 
 from collections.abc import Sequence
-from unicodedata import normalize
 
+from recurra.formats.name_words import fold
 from recurra.formats.source import FileError
 
 MAX_NAMES_LISTED = 60
 
 
-def fold(name: str) -> str:
-    return "".join(normalize("NFKC", name).casefold().split())
-
-
 def find(name: str, names: Sequence[str]) -> int | None:
     """The position of this name, as spelt or else regardless of spaces and letter case."""
-    wanted = fold(name)
-    matches = [index for index, other in enumerate(names) if other == name.strip()]
+    exact, wanted = name.strip(), fold(name)
+    matches = [index for index, other in enumerate(names) if other == exact]
     matches = matches or [index for index, other in enumerate(names) if fold(other) == wanted]
     if len(matches) > 1:
         spellings = " and ".join(repr(names[index]) for index in matches[:3])

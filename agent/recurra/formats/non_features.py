@@ -2,6 +2,7 @@
 
 import re
 from itertools import pairwise
+from operator import gt, lt
 
 from recurra.formats.columns import MANY, Column
 from recurra.formats.name_words import ID_WORDS, ROW_WORDS, TIME_WORDS, is_short_time_name, words_of
@@ -16,31 +17,34 @@ def why_no_feature(column: Column, cells: list[str]) -> str | None:
         return None
     words = words_of(column.name)
     if column.is_number:
-        values = [value for value in map(column.as_number, cells) if value is not None]
-        are_counts = 2 * values.count(0) > len(values) or set(values) == {0, 1}
+        values = column.numbers(cells)
+        are_counts = 2 * values.count(0) > len(values) or (
+            values.count(0) + values.count(1) == len(values) and 0 in values
+        )
         if are_counts or not values:
             return None
         if why := _why_counter(column.name, words, values):
             return why
     elif _are_written_times(words, cells):
         return TIME
-    all_differ = len(cells) > 1 and len(set(cells)) >= 0.9 * len(cells)
-    return IDENTIFIER if column.name.lower() == "id" or (words[-1] in ID_WORDS and all_differ) else None
+    nearly_all_differ = words[-1] in ID_WORDS and len(cells) > 1 and len(set(cells)) >= 0.9 * len(cells)
+    return IDENTIFIER if column.name.lower() == "id" or nearly_all_differ else None
 
 
 def _are_written_times(words: list[str], cells: list[str]) -> bool:
     first = cells[:MANY]
     if 2 * sum(map(is_written_time, first)) > len(first) or are_times_of_day(cells):
         return True
-    return words[0] in TIME_WORDS and all(
-        re.search(r"\d[-:/. ]\w", cell) for cell in first
-    )  # In a form not known here.
+    # In a form not known here.
+    return words[0] in TIME_WORDS and all(re.search(r"\d[-:/. ]\w", cell) for cell in first)
 
 
 def _why_counter(name: str, words: list[str], values: list[float]) -> str | None:
-    steps = [after - before for before, after in pairwise(values)]
-    rises, falls = sum(step > 0 for step in steps), sum(step < 0 for step in steps)
+    rises, falls = sum(map(lt, values, values[1:])), sum(map(gt, values, values[1:]))
     one_way = min(rises, falls) <= 0.1 * (rises + falls)  # A logger that restarts steps back now and then.
+    if not (one_way or TIME_WORDS.intersection(words)):
+        return None
+    steps = [after - before for before, after in pairwise(values)]
     like_epoch = any(1e9 * scale <= min(values) and max(values) < 4e9 * scale for scale in (1, 1e3, 1e6, 1e9))
     many = len(values) >= MANY
     could_be_counts = all(value.is_integer() and 0 <= value < 100 for value in values)

@@ -76,6 +76,10 @@ class Recording:
         return self._layout
 
     @property
+    def has_ids(self) -> bool:
+        return isinstance(self._reader, JsonRows)
+
+    @property
     def row_id(self) -> object:
         return self._reader.row_id
 

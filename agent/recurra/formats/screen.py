@@ -18,6 +18,7 @@ ENOUGH = 20  # values to judge a field by
 RECHECK = 200  # further values after which a field that is left out is judged again
 MAX_WATCHED = 256
 MAX_NAMES = 4096
+MAX_WIDTH = 16384
 LONGEST_CELL = 64
 NOT_READY = ("", "unavailable", "unknown")  # what a sensor says while it starts, whatever it will say later
 
@@ -36,6 +37,7 @@ class Screen:
         self._columns: dict[str, Column] = {}
         self._left_out_of_file: dict[str, str] = {}
         self._missing: list[Any] = []
+        self._max_names = MAX_NAMES  # more for a wide row, which is no flood
 
     def apply(self, values: dict[str, Any]) -> None:
         """Change a row in place."""
@@ -44,6 +46,7 @@ class Screen:
                 del values[name]
         if self._plain.issuperset(values):
             return
+        self._max_names = max(self._max_names, 2 * min(len(values), MAX_WIDTH))
         for name in [name for name in values if name not in self._plain]:
             value = values[name]
             if name in self._in_text:
@@ -152,7 +155,7 @@ class Screen:
 
     def _settle(self, name: str, in_text: list[Any] | None) -> None:
         del self._watched[name]
-        if len(self._cleared) + len(self._in_text) >= MAX_NAMES:  # a flood of names; start afresh
+        if len(self._cleared) + len(self._in_text) >= self._max_names:  # a flood of names; start afresh
             self._cleared, self._plain, self._in_text, self._columns = set(), set(self._as_sent), {}, {}
         if in_text:
             self._in_text[name] = in_text

@@ -1,13 +1,13 @@
 """A file or a pipe, gzipped or not, as numbered lines of text."""
 
-import gzip
 import io
 import os
 import stat
 import sys
-import zlib
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
+from typing import Any
 
 from recurra.formats.lines import MAX_LINE_BYTES, TOO_LONG
 
@@ -35,7 +35,13 @@ class Source:
             raise FileError(f"cannot read {path}: {error.strerror}") from None
         status = os.fstat(self._file.fileno())
         self._size = status.st_size if stat.S_ISREG(status.st_mode) else 0
-        unpacked = gzip.GzipFile(fileobj=self._file) if self._file.peek(1)[:1] == b"\x1f" else self._file
+        unpacked: Any = self._file
+        self._failures: tuple[type[Exception], ...] = (EOFError, OSError, UnicodeError)
+        if self._file.peek(1)[:1] == b"\x1f":
+            import gzip
+            import zlib
+
+            unpacked, self._failures = gzip.GzipFile(fileobj=self._file), (*self._failures, zlib.error)
         try:
             self._text = io.TextIOWrapper(unpacked, encoding, errors="surrogateescape")
         except LookupError:
@@ -56,6 +62,9 @@ class Source:
         try:
             while line := read_line(MAX_LINE_BYTES + 1):
                 number += 1
+                if "!" <= line < "\x7f" and len(line) <= MAX_LINE_BYTES:  # it begins with a letter, digit or sign
+                    yield number, line
+                    continue
                 if len(line) > MAX_LINE_BYTES and line[-1] != "\n":
                     self._reject(number, TOO_LONG)
                     while line and line[-1] != "\n":
@@ -64,7 +73,7 @@ class Source:
                 line = line.lstrip("\ufeff")  # Joined files have a byte-order mark on later lines too.
                 if line and not line.isspace():
                     yield number, line
-        except (EOFError, OSError, zlib.error, UnicodeError) as error:
+        except self._failures as error:
             cause = "is cut off" if isinstance(error, EOFError) else f"cannot be read further ({error})"
             if number:
                 self._reject(number + 1, f"the file {cause}; the rows before this line were read")
@@ -81,6 +90,31 @@ class Source:
                 yield from again.lines()
             finally:
                 again.close()
+
+
+class LinesAhead:
+    """Lines to iterate over, with a view of those that follow: a quoted cell may span several."""
+
+    def __init__(self, lines: Iterable[Line]) -> None:
+        self._rest = iter(lines)
+        self._seen: deque[Line] = deque()  # these come before the rest
+
+    def __iter__(self) -> Iterator[Line]:
+        seen = self._seen
+        for line in self._rest:
+            yield line
+            while seen:
+                yield seen.popleft()
+
+    def peek(self, index: int) -> str | None:
+        """Indices are asked for in their order."""
+        if index == len(self._seen) and (line := next(self._rest, None)):
+            self._seen.append(line)
+        return self._seen[index][1] if index < len(self._seen) else None
+
+    def skip(self, count: int) -> None:
+        for _ in range(count):
+            self._seen.popleft()
 
 
 def take_sample(lines: Iterable[Line]) -> tuple[list[Line], Iterator[Line]]:

@@ -1,15 +1,15 @@
 """The cells of a CSV or ARFF table as rows."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
 from recurra.formats.arff import ArffTable
+from recurra.formats.cells import CellReader
 from recurra.formats.delimited import DelimitedTable
 from recurra.formats.layout import Label, Layout, Row
 from recurra.formats.names import find, found, made_unique, not_found
-from recurra.formats.scan import scan_cells
-from recurra.formats.source import Line, Reject
+from recurra.formats.source import Line, LinesAhead, Reject
 
 NO_LABEL = frozenset({"", "?", "na", "n/a", "#n/a", "nan", "null"})
 
@@ -30,35 +30,41 @@ class TableRows:
         for index, name in enumerate(table.names):
             if not name and index not in flagged:
                 layout.left_out[self._names[index]] = "it has no name"
-        rows = [cells for _, cells in table.rows(sample, lambda number, reason: None)]
-        samples = {name: [cells[index] for cells in rows] for index, name in enumerate(self._names)}
+        lines = LinesAhead(sample)
+        rows = [cells for line in lines if (cells := table.cells(line, lines, lambda number, reason: None))]
+        samples = (
+            dict(zip(self._names, zip(*rows, strict=True), strict=True)) if rows else dict.fromkeys(self._names, ())
+        )
         layout.judge(samples, trust_points=table.separator != ";")
 
     def rows(self, lines: Iterable[Line], reject: Reject) -> Iterator[Row]:
-        names, layout = self._names, self._layout
-        label_at = find(layout.flags.label[0], names) if layout.flags.label else None
-        time, sentinels, readers = layout.time, layout.sentinels, self._readers()
-        times_at = [names.index(name) for name in time.names] if time else []
-        read_label = lru_cache(maxsize=64)(self._read_label)
-        for number, cells in self._table.rows(lines, reject):
-            moment = time.read([cells[index] for index in times_at]) if time else None
-            label = None if label_at is None else read_label(cells[label_at])
-            yield number, scan_cells(cells, readers, sentinels), label, moment
+        table, reader, following = self._table, self._reader(), LinesAhead(lines)
+        row_of_line, last_heading = reader.row_of_line, table.last_heading
+        for number, text in following:
+            if number > last_heading and (row := row_of_line(number, text)):
+                yield row
+            elif cells := table.cells((number, text), following, reject):
+                yield reader.row_of_cells(number, cells)
 
-    def _readers(self) -> list[tuple[str, int, bytes, Callable[[str], object]] | None]:
-        flags = self._layout.flags
-        unread, texts = self._layout.unread(self._names), found(flags.text, self._names)
-        spellings = flags.spellings(self._names)
-        readers: list[tuple[str, int, bytes, Callable[[str], object]] | None] = []
-        for name, column in self._layout.columns.items():
+    def _reader(self) -> CellReader:
+        names, layout, table, flags = self._names, self._layout, self._table, self._layout.flags
+        reader = CellReader(
+            len(names), layout.sentinels, table.separator, table.special_characters, table.suspect_first_cells
+        )
+        unread, texts, spellings = layout.unread(names), found(flags.text, names), flags.spellings(names)
+        for position, (name, column) in enumerate(layout.columns.items()):
             if name in unread:
-                readers.append(None)
-            elif name in texts:
-                readers.append((spellings[name], 0, b"", str.strip))
+                continue
+            if name in texts:
+                reader.add_feature(position, spellings[name], "", "", str.strip)
             else:
-                mark = 0 if column.is_category else ord(column.mark or ".")
-                readers.append((spellings.get(name, name), mark, column.unit.encode(), column.read))
-        return readers
+                mark = "" if column.is_category else column.mark or "."
+                reader.add_feature(position, spellings.get(name, name), mark, column.unit, column.read)
+        for name in found(flags.label, names):
+            reader.set_label(names.index(name), lru_cache(maxsize=256)(self._read_label))
+        if layout.time:
+            reader.set_time([names.index(name) for name in layout.time.names], layout.time.read)
+        return reader
 
     def _read_label(self, cell: str) -> Label | None:
         """A whole number is an int, as in JSON, even where a spreadsheet wrote it as 1.0."""

@@ -14,7 +14,7 @@ class Fields:
     def __init__(self, settings: Settings) -> None:
         self._ignored = tuple(settings.ignore or ())
         self._time = settings.time or ""
-        self._date_and_clock = self._time.split(",") if "," in self._time else []
+        self._date_and_clock = settings.time_names() if "," in self._time else []
         self._use_clock = bool(settings.clock_context)
         self.not_features = {*self._ignored, self._time, *self._date_and_clock}
 

@@ -3,9 +3,8 @@
 It is compiled because a prediction takes no longer than a few Python calls.
 """
 
-from collections import Counter
-
-from recurra.formats.json_lines import parse_line
+from recurra.formats.json_lines import SINGLE_VALUED, parse_line
+from recurra.formats.plain_json import scan_object
 from recurra.formats.screen import Screen
 from recurra.support.log import warn
 
@@ -17,24 +16,11 @@ cdef object ABSENT = object()
 cdef class Pipeline:
     """A row or label that cannot be taken raises ValueError, and leaves the model as it was."""
 
-    cdef public object model
-    cdef public object on_answer  # called with the id, prediction, confidence and concept of each row
-    cdef public object on_event
-    cdef readonly object settings
-    cdef readonly object rejected
-    cdef readonly object label_counts  # by what became of the labels
-    cdef readonly object stated_time  # of the last row
-    cdef object prepare  # None if rows need no preparing
-    cdef set not_features
-    cdef tuple text_fields
-    cdef readonly object screen
-    cdef object apply_screen  # None for the rows of a recording, which its reader has judged
-
     def __init__(self, model, settings, live=False):
         self.model = model
         self.settings = settings
         self.rejected = 0
-        self.label_counts = Counter()
+        self.label_counts = dict.fromkeys(("matched", "expired", "repeated", "frozen"), 0)
         self.not_features = set()
         self.text_fields = tuple(settings.text or ())
         self.screen = Screen((*model.context, *(settings.text or ())))
@@ -44,6 +30,10 @@ cdef class Pipeline:
 
             fields = Fields(settings)
             self.prepare, self.not_features = fields.prepare, fields.not_features
+        if live and settings.field_names():
+            from recurra.pipeline.spellings import Spellings
+
+            self.respell = Spellings(settings.field_names()).apply
 
     def lines(self, list lines, long long lines_before):
         """Take lines of the protocol. A bad one is counted and reported, and the rest go on."""
@@ -51,7 +41,9 @@ cdef class Pipeline:
         for line in lines:
             number += 1
             try:
-                values = parse_line(line)
+                values = None if line is None else scan_object(line, SINGLE_VALUED)  # spares most lines a Python call
+                if values is None:
+                    values = parse_line(line)
                 if values is not None:
                     self.message(values)
             except ValueError as error:
@@ -69,7 +61,7 @@ cdef class Pipeline:
             self.row(values, id, label)
 
     cdef bint has_no_feature(self, dict values) except -1:
-        for name in values:
+        for name in values if self.respell is None or not values else self.respelt(values.copy()):
             if name not in self.not_features and not self.screen.leaves_out(name):
                 return False
         return True
@@ -81,7 +73,14 @@ cdef class Pipeline:
             self.learn(values, id, label)
         return prediction
 
-    cpdef answer(self, dict values, id):
+    cdef dict respelt(self, dict values):
+        if not self.respell(values):
+            self.respell = None
+        return values
+
+    cdef answer(self, dict values, id):
+        if self.respell is not None:
+            self.respelt(values)
         for name in self.text_fields:
             if name not in values:
                 gather_words(values, name)
@@ -96,7 +95,7 @@ cdef class Pipeline:
         self.pass_events()
         return prediction
 
-    cpdef learn(self, dict values, id, label):
+    cdef learn(self, dict values, id, label):
         """Learn the label of the row that was just answered."""
         if id is None:
             self.model.learn_one(values, label)
@@ -110,7 +109,7 @@ cdef class Pipeline:
             self.expired(id, "; --state keeps rows for longer")
         self.pass_events()
 
-    def learn_remembered(self, id, values, label, row):
+    cpdef learn_remembered(self, id, values, label, row):
         """Learn the label of an earlier row that the caller still has, even if the model has let it go."""
         if id is None or self.model.learn_late(id, label) == "unknown":
             # After a crash the model may have counted fewer rows than the history.
@@ -150,7 +149,10 @@ cpdef checked_id(id):
 
 
 cdef gather_words(dict values, str name):
-    """A list of words, or an object of word counts, arrives flattened: "note.0": "leak", or "note.leak": 2."""
+    """A list of words, or an object of word counts, arrives flattened: "note.0": "leak", or "note.leak": 2.
+
+    It becomes text, so that its words are the same as those of a sentence. The learner would not fold their case.
+    """
     prefix = f"{name}."
     parts = [(key.removeprefix(prefix), values.pop(key)) for key in list(values) if key.startswith(prefix)]
     if parts:

@@ -30,6 +30,13 @@ class Settings(NamedTuple):
         """These settings, with those of `other` where none was given."""
         return other._replace(**{name: value for name, value in self._asdict().items() if value is not None})
 
+    def time_names(self) -> list[str]:
+        """One field, or a date and a time of day."""
+        return self.time.split(",") if self.time else []
+
+    def field_names(self) -> list[str]:
+        return [*(self.context or ()), *(self.text or ()), *(self.ignore or ()), *self.time_names()]
+
     def new_model(self) -> Classifier:
         given: dict[str, Any] = {"budget": self.budget, "learner": self.learner, "seed": self.seed}
         options = {name: value for name, value in given.items() if value is not None}
@@ -48,7 +55,7 @@ class Settings(NamedTuple):
                 say(f"{name} was saved as {before}, and is now {now}")
 
     def _all_context(self) -> tuple[str, ...]:
-        for name in (*(self.context or ()), *(self.text or ()), *(self.ignore or ()), self.time or ""):
+        for name in self.field_names():
             if not name.isprintable():
                 raise ValueError(f"{name!r} cannot be the name of a field")
         for name in self.context or ():

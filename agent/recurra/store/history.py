@@ -14,8 +14,9 @@ from functools import partial
 from sqlite3 import Connection
 from typing import Any, NamedTuple
 
+from recurra.store.block import OpenBlock, id_mark, id_rank, offset_after, unpack_entries, unpack_entry
 from recurra.store.database import Database
-from recurra.store.packing import compress, pack, unpack, unpack_each
+from recurra.store.packing import compress, pack, unpack
 from recurra.support.allowance import Allowance
 from recurra.support.log import explain, warn
 
@@ -24,10 +25,12 @@ DEFAULT_MAX_AGE = 24 * 3600.0
 DEFAULT_MAX_SIZE = 64 << 20
 FLUSH_INTERVAL = 300.0
 
-_BLOCK_SIZE = 1 << 16
+# Blocks that fill faster than this are written together, and not compressed: either would cost more than the learner.
+_BURST_SECONDS = 1.0
+_BURST_BLOCKS = 8
 _LABEL_RESERVE = 1 / 16  # of max_size: credit that only entries with a label may use
 
-# `shift` corrects the block's arrival times for steps of the clock. `ids` lists its ids, for a quick search.
+# `shift` corrects the block's arrival times for steps of the clock. block.pyx describes `ids` and `entries`.
 # `row_count` leaves out the entries that are only labels.
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS block (
@@ -45,6 +48,12 @@ SELECT last, row_count, arrived_from + shift >= ?1 AND arrived_to + shift <= ?2
 FROM block WHERE arrived_to + shift >= ?1 AND arrived_from + shift <= ?2 OR dated_to >= ?1 AND dated_from <= ?2
 ORDER BY last
 """
+_NEWEST_BLOCK_WITH_ID = """
+SELECT last FROM block WHERE last IN (
+    SELECT last FROM block INDEXED BY block_by_id WHERE highest_id >= ?1 AND lowest_id <= ?1
+) AND first < ?2 AND instr(ids, ?3) ORDER BY last DESC LIMIT 1
+"""
+_DAMAGE = (zlib.error, TypeError, ValueError, StopIteration)
 
 
 class Entry(NamedTuple):
@@ -76,6 +85,46 @@ def counted_run(read: Callable[[], Iterable[Entry]]) -> Run:
     return Run(sum(1 for _ in read()), read)
 
 
+class _Block:
+    """A block to read from."""
+
+    def __init__(self, first: int, last: int, shift: float, ids: bytes, entries: bytes) -> None:
+        self.first, self.last = first, last
+        self._shift, self._ids, self._entries = shift, ids, entries
+
+    @classmethod
+    def of(cls, block: OpenBlock) -> "_Block":
+        return cls(block.first, block.first + block.count - 1, 0.0, block.ids(), block.entries())
+
+    def __iter__(self) -> Iterator[Entry]:
+        try:
+            yield from map(self._entry, unpack_entries(self._entries))
+        except _DAMAGE:
+            _report_damage()
+
+    def at(self, offset: int) -> Entry:
+        return self._entry(unpack_entry(self._entries, offset))
+
+    def with_id(self, id: str) -> Iterator[Entry]:
+        """Newest first."""
+        mark = id_mark(id)
+        try:
+            at = len(self._ids)
+            while (at := self._ids.rfind(mark, 0, at)) >= 0:
+                if (entry := self.at(offset_after(self._ids, at + len(mark)))).id == id:
+                    yield entry
+        except _DAMAGE:
+            _report_damage()
+
+    def _entry(self, fields: list[Any]) -> Entry:
+        place, arrived, *rest = fields
+        return Entry(self.first + place, arrived + self._shift, *rest)
+
+
+def _report_damage() -> None:
+    warn("damage", f"part of {FILE_NAME} is damaged, and was skipped")
+
+
 class History:
     def __init__(
         self, folder: str, max_age: float = DEFAULT_MAX_AGE, max_size: int = DEFAULT_MAX_SIZE, owner: bool = True
@@ -94,9 +143,10 @@ class History:
         self._now = self._wall = 0.0
         self._bookmarks: dict[str, list[Any]] = {}
         self._has_new_bookmark = False
-        self._start_block()
-        self._cached: dict[str, list[Entry]] = {}  # one written block by id: late labels tend to come in order
-        self._cached_last = 0
+        self._gathered: list[OpenBlock] = []
+        self._open: OpenBlock | None = None  # the last of those, until it is full
+        self._gathering_since = 0.0
+        self._last_read: _Block | None = None  # late labels tend to come in order
 
     def continue_after(self, serial: int) -> None:
         """Never reuse a serial that another file knows, even if the entry itself was lost."""
@@ -112,7 +162,7 @@ class History:
         self.flush()
         update = "UPDATE block SET shift = shift + ? WHERE last > ?"
         self._database.write(lambda connection: connection.execute(update, (step, self._serial_at_start)))
-        self._cached_last = 0
+        self._last_read = None
 
     def add(
         self,
@@ -130,23 +180,14 @@ class History:
         if allowance.credit <= (self._reserve if label is None else 0) and not at_any_cost:
             self.thinned += 1
             return False
-        id = None if id is None else str(id)
-        packed = pack((self._wall, dated, row, id, values, prediction, label, frozen))
-        if id is not None:
-            self._places.setdefault(id, []).append(len(self._packed))
-        if dated is not None:
-            self._dates.append(dated)
-        if not self._packed:
-            self.deadline = min(self.deadline, self._now + FLUSH_INTERVAL)
-            self._arrived_from = self._wall
-        self._arrived_to = self._wall
-        self._packed.append(packed)
-        self._row_count += values is not None
+        block = self._open or self._start_block()
+        allowance.credit -= block.add(self._wall, dated, row, id, values, prediction, label, frozen)
         self.serial += 1
-        allowance.credit -= len(packed)
-        self._gathered += len(packed)
-        if self._gathered >= _BLOCK_SIZE:
-            self.flush()
+        if block.is_full:
+            self._open = None
+            self.deadline = min(self.deadline, self._gathering_since + _BURST_SECONDS)
+            if self.deadline <= self._now or len(self._gathered) == _BURST_BLOCKS:
+                self.flush()
         return True
 
     def set_bookmark(self, source: str, place: list[Any]) -> None:
@@ -164,34 +205,39 @@ class History:
 
     def flush(self) -> None:
         """Write the gathered entries. If the disk refuses them they are dropped: memory must stay bounded."""
-        if not (self._packed or self._has_new_bookmark):
+        if not (self._gathered or self._has_new_bookmark):
             return
-        self._has_new_bookmark = False
+        blocks, self._gathered, self._open = [block for block in self._gathered if block.count], [], None
+        self._has_new_bookmark, self.deadline = False, math.inf
         try:
-            if self._packed:
-                self._write_block()
-            else:
-                self._database.write(self._write_bookmarks)
+            self._database.write(lambda connection: self._write(connection, blocks))
         except OSError as error:
-            warn("disk", f"{len(self._packed):,} recent rows were not kept for late labels: {explain(error)}")
-        self._start_block()
+            count = sum(block.count for block in blocks)
+            warn("disk", f"{count:,} recent rows were not kept for late labels: {explain(error)}")
 
     def after(self, serial: int) -> Iterator[Entry]:
         """The entries that follow `serial`, oldest first."""
         for (last,) in self._read("SELECT last FROM block WHERE last > ? ORDER BY last", (serial,)):
-            yield from (entry for entry in self._read_block(last) if entry.serial > serial)
+            yield from (entry for entry in self._read_block(last) or () if entry.serial > serial)
         yield from (entry for entry in self._gathered_entries() if entry.serial > serial)
 
     def newest_first(self) -> Iterator[Entry]:
-        yield from map(self._gathered_entry, reversed(range(len(self._packed))))
+        for block in map(_Block.of, self._gathered[::-1]):
+            yield from reversed(list(block))
         for (last,) in self._read("SELECT last FROM block ORDER BY last DESC"):
-            yield from reversed(list(self._read_block(last)))
+            yield from reversed(list(self._read_block(last) or ()))
+
+    def newest_row(self) -> Entry | None:
+        for block in reversed(self._gathered):
+            if block.last_row_offset is not None:
+                return _Block.of(block).at(block.last_row_offset)
+        return next((entry for entry in self.newest_first() if entry.values is not None), None)
 
     def rows_between(self, start: float, end: float, by_date: bool) -> Iterator[Run]:
         """Rows that arrived in a span, oldest first. With `by_date`, a row that states its time goes by that."""
 
         def rows(last: int | None) -> Iterator[Entry]:
-            for entry in self._gathered_entries() if last is None else self._read_block(last):
+            for entry in self._gathered_entries() if last is None else self._read_block(last) or ():
                 if entry.values is not None and start <= (entry.time if by_date else entry.arrived) <= end:
                     yield entry
 
@@ -202,7 +248,7 @@ class History:
     def find(self, id: object, before: float = math.inf) -> Entry | None:
         """The newest row with this id, bearing the label that it has been given since, if any."""
         label = None
-        for entry in self._with_id(str(id)):
+        for entry in self._with_id(str(id), min(before, self.serial + 1)):
             if entry.serial >= before:
                 continue
             if entry.values is not None:
@@ -223,69 +269,79 @@ class History:
             warn("disk", f"the history could not be read: {explain(error)}")
             return []
 
-    def _start_block(self) -> None:
-        self._packed: list[bytes] = []
-        self._places: dict[str, list[int]] = {}
-        self._dates: list[float] = []
-        self._gathered = self._row_count = 0
-        self._arrived_from = self._arrived_to = 0.0
-        self.deadline = math.inf
+    def _start_block(self) -> OpenBlock:
+        if not self._gathered:
+            self._gathering_since = self._now
+            self.deadline = min(self.deadline, self._now + FLUSH_INTERVAL)
+        self._open = OpenBlock(self.serial + 1)
+        self._gathered.append(self._open)
+        return self._open
 
-    def _write_block(self) -> None:
-        ids = [pack(id) for id in self._places]  # with their length in front, counting ids sort in their order
-        listed = b"".join(ids)
-        entries = compress(b"".join(self._packed))
-        size = len(listed) + len(entries)
-        first = self.serial - len(self._packed) + 1
-        times = self._arrived_from, self._arrived_to, min(self._dates, default=None), max(self._dates, default=None)
-        id_range = min(ids, default=None), max(ids, default=None)
-        block = (self.serial, first, size, self._row_count, *times, *id_range, listed, entries)
-        self._database.write(lambda connection: self._insert(connection, block, size))
-
-    def _insert(self, connection: Connection, block: tuple[object, ...], size: int) -> None:
-        """Add a block, in place of those that are too old or no longer fit."""
-        kept = self.size + size
-        while oldest := connection.execute(_OLDEST_BLOCK, (self._wall - self.max_age,)).fetchone():
-            last, its_size, is_recent = oldest
-            if is_recent and kept <= self.max_size:
-                break
-            connection.execute("DELETE FROM block WHERE last = ?", (last,))
-            kept -= its_size
-        connection.execute("INSERT INTO block VALUES (?, ?, ?, ?, 0, ?, ?, ?, ?, ?, ?, ?, ?)", block)
+    def _write(self, connection: Connection, blocks: list[OpenBlock]) -> None:
+        size = self.size
+        for block in blocks:
+            ids, entries = block.ids(), compress(block.entries(), level=1 if len(blocks) == 1 else 0)
+            its_size = len(ids) + len(entries)
+            size = self._make_room(connection, size, its_size) + its_size
+            columns = (
+                block.first + block.count - 1,
+                block.first,
+                its_size,
+                block.row_count,
+                *block.bounds(),
+                ids,
+                entries,
+            )
+            connection.execute("INSERT INTO block VALUES (?, ?, ?, ?, 0, ?, ?, ?, ?, ?, ?, ?, ?)", columns)
         self._write_bookmarks(connection)
         connection.commit()
-        self.size = kept if oldest else size
+        self.size = size
+
+    def _make_room(self, connection: Connection, size: int, needed: int) -> int:
+        """Delete the blocks that are too old or no longer fit. Returns what is left of `size`."""
+        while oldest := connection.execute(_OLDEST_BLOCK, (self._wall - self.max_age,)).fetchone():
+            last, its_size, is_recent = oldest
+            if is_recent and size + needed <= self.max_size:
+                return size
+            connection.execute("DELETE FROM block WHERE last = ?", (last,))
+            size -= its_size
+            if self._last_read and self._last_read.last == last:
+                self._last_read = None
+        return 0
 
     def _write_bookmarks(self, connection: Connection) -> None:
         rows = [(source, compress(pack(place)), self._wall) for source, place in self._bookmarks.items()]
         connection.executemany("REPLACE INTO bookmark VALUES (?, ?, ?)", rows)
 
     def _gathered_entries(self) -> Iterator[Entry]:
-        return map(self._gathered_entry, range(len(self._packed)))
+        for block in map(_Block.of, self._gathered):
+            yield from block
 
-    def _gathered_entry(self, place: int) -> Entry:
-        return Entry(self.serial - len(self._packed) + 1 + place, *unpack(self._packed[place]))
-
-    def _read_block(self, last: int) -> Iterator[Entry]:
-        for first, shift, data in self._read("SELECT first, shift, entries FROM block WHERE last = ?", [last]):
-            try:
-                for serial, (arrived, *rest) in enumerate(unpack_each(zlib.decompress(data)), first):
-                    yield Entry(serial, arrived + shift, *rest)
-            except (zlib.error, TypeError):
-                warn("damage", f"part of {FILE_NAME} is damaged, and was skipped")
-
-    def _with_id(self, id: str) -> Iterator[Entry]:
-        """Entries with this id, newest first."""
-        yield from map(self._gathered_entry, reversed(self._places.get(id, ())))
-        before = self.serial + 1
-        while found := self._read(
-            "SELECT last FROM block WHERE last IN (SELECT last FROM block INDEXED BY block_by_id"
-            " WHERE highest_id >= ?1 AND lowest_id <= ?1 AND +last < ?2) AND instr(ids, ?1) ORDER BY last DESC LIMIT 1",
-            (pack(id), before),
+    def _read_block(self, last: int) -> _Block | None:
+        if self._last_read and self._last_read.last == last:
+            return self._last_read
+        self._last_read = None
+        for first, shift, ids, data in self._read(
+            "SELECT first, shift, ids, entries FROM block WHERE last = ?", [last]
         ):
-            [(before,)] = found
-            if self._cached_last != before:
-                self._cached_last, self._cached = before, {}
-                for entry in self._read_block(before):
-                    self._cached.setdefault(entry.id or "", []).append(entry)
-            yield from reversed(self._cached.get(id, ()))
+            try:
+                self._last_read = _Block(int(first), last, shift, ids + b"", zlib.decompress(data))
+            except _DAMAGE:
+                _report_damage()
+        return self._last_read
+
+    def _with_id(self, id: str, before: float) -> Iterator[Entry]:
+        """Entries with this id, newest first, from the blocks that begin before a serial."""
+        mark = id_mark(id)
+        for gathered in reversed(self._gathered):
+            if gathered.first < before and mark in gathered.ids():
+                yield from _Block.of(gathered).with_id(id)
+        # When catching up, a label's row is mostly in the same block.
+        if (block := self._last_read) and block.first < before <= block.last + 1:
+            yield from block.with_id(id)
+            before = block.first
+        while found := self._read(_NEWEST_BLOCK_WITH_ID, (id_rank(id), before, mark)):
+            if (block := self._read_block(found[0][0])) is None:
+                return
+            yield from block.with_id(id)
+            before = block.first

@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Iterator
+from io import BytesIO
 from typing import Any
 
 import msgpack
@@ -10,9 +11,9 @@ import msgpack
 pack = msgpack.Packer(default=str).pack
 
 
-def compress(data: bytes | bytearray) -> bytes:
-    """With a checksum, which SQLite lacks. The small window and table need an eighth of zlib's usual memory."""
-    compressor = zlib.compressobj(1, zlib.DEFLATED, 12, 5)
+def compress(data: bytes | bytearray, level: int = 1) -> bytes:
+    """With a checksum, which SQLite lacks; level 0 adds only that. It needs an eighth of zlib's usual memory."""
+    compressor = zlib.compressobj(level, zlib.DEFLATED, 12, 5)
     return compressor.compress(data) + compressor.flush()
 
 
@@ -20,7 +21,8 @@ def unpack(data: bytes) -> Any:
     return msgpack.unpackb(data)
 
 
-def unpack_each(data: bytes) -> Iterator[Any]:
-    unpacker = msgpack.Unpacker(read_size=len(data), max_buffer_size=len(data))
-    unpacker.feed(data)
-    return unpacker
+def unpacker_at(data: bytes, offset: int) -> Iterator[Any]:
+    """The values that follow one another from an offset."""
+    file = BytesIO(data)
+    file.seek(offset)
+    return msgpack.Unpacker(file, read_size=min(1024, len(data)), max_buffer_size=len(data))

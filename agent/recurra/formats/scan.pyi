@@ -1,6 +1,0 @@
-from collections.abc import Callable
-
-def scan_flat_object(line: bytes) -> dict[str, object] | None: ...
-def scan_cells(
-    cells: list[str], columns: list[tuple[str, int, bytes, Callable[[str], object]] | None], sentinels: frozenset[float]
-) -> dict[str, object]: ...
