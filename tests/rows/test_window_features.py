@@ -33,7 +33,33 @@ def test_statistics_agree_with_numpy(seed):
     assert window.correlation("x", "y") == pytest.approx(np.corrcoef(x[known], y[known])[0, 1], abs=1e-5)
 
 
-@pytest.mark.parametrize("size", [2, 3, 64, 100, 1000, 1024])
+@pytest.mark.parametrize("size", [2, 31, 32, 33, 64, 200])
+def test_the_answers_do_not_depend_on_when_it_was_asked_before(size):
+    chance, window, held = np.random.default_rng(size), Window("xy", size, 1), []
+    for _ in range(300):
+        if chance.random() < 0.02:
+            window.clear()
+            held = []
+        for x, y in chance.normal(size=(chance.choice([1, 1, 1, 2, 30, size, 2 * size]), 2)) ** 3:
+            held.append((math.nan if chance.random() < 0.1 else x, y))
+            window.add(dict(zip("xy", held[-1], strict=True)))
+        x, y = np.array(held[-size:]).T
+        if (known := ~np.isnan(x)).sum() > 1:
+            slope = np.polyfit(np.flatnonzero(known), x[known], 1)[0]
+            expected = np.nanmean(x), np.nanstd(x), np.nanmin(x), np.nanmax(x), slope
+            assert window.statistics("x") == pytest.approx(expected)
+            assert window.correlation("x", "y") == pytest.approx(np.corrcoef(x[known], y[known])[0, 1])
+
+
+def test_a_wild_sample_leaves_no_trace_once_it_has_passed():
+    window = Window("x", 100, 1)
+    for x in [0.1] * 150 + [1e90] + [0.1] * 100:
+        window.add({"x": x})
+        found = window.statistics("x")
+    assert found == (0.1, 0, 0.1, 0.1, 0)
+
+
+@pytest.mark.parametrize("size", [2, 3, 4, 5, 8, 9, 64, 100, 1000, 1024])
 def test_band_energies_agree_with_numpy(size):
     x = np.random.default_rng(size).normal(5, 2, size=size + 7)
     bands = [(0, 62.5), (62.5, 300), (300, 500)]
