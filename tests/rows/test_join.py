@@ -3,7 +3,7 @@ import random
 import time
 
 from device import parse
-from recurra.rows import Label, Reading, Rejected
+from recurra.rows import Label, Rejected
 from recurra.rows.join import Join
 from recurra.sources.feed import Feed
 from recurra.sources.inbox import Inbox
@@ -24,7 +24,7 @@ class Bench:
     def say(self, now, source, **values):
         self.now = now
         self.feeds[source].reading(values)
-        items = [self.join.add(item) if isinstance(item, Reading) else item for item in self.inbox.take(9)[0]]
+        items = self.join.take(self.inbox.take(9)[0])
         return items[0] if items else None
 
 

@@ -95,8 +95,8 @@ def test_a_line_that_cannot_be_a_header(tmp_path, header, advice):
 def test_a_file_waits_for_the_learner_and_loses_nothing(tmp_path):
     (tmp_path / "log").write_text("".join(f'{{"n": {n}}}\n' for n in range(10_000)))
     with Device(file_source(tmp_path / "log", "from_start = true")) as device:
-        eventually(lambda: device.status()["readings"] > 64)
-        assert device.status()["readings"] < 100
+        eventually(lambda: device.status()["readings"] > 128)
+        assert device.status()["readings"] < 200
         assert [values["n"] for values in device.values(10_000)] == list(range(10_000))
         assert device.status()["shed"] == 0
 

@@ -172,6 +172,10 @@ def test_tls_checks_the_broker_and_can_show_a_certificate(tmp_path):
     with Mosquitto(tmp_path, settings.format(server, client)) as mosquitto:
         with Device(f'{mosquitto.table}ca_file = "{server}.pem"\n{identity}') as device:
             device.wait_for_subscription()
+            payloads = [str(n) * 3000 * (n % 8) + "." for n in range(10)]  # some span several TLS records
+            for payload in payloads:
+                device.broker.publish("room/a", payload, retain=False)
+            assert [values["room/a"] for values in device.values(10)] == payloads
         with Device(mosquitto.table + identity) as device:
             assert "certificate verify failed" in device.failure()
         with Device(mosquitto.table + ROOM) as device:

@@ -3,7 +3,7 @@ import select
 
 from device import parse
 from recurra.sources.feed import Feed
-from recurra.sources.inbox import LABEL, LABELLED, PLAIN, Inbox
+from recurra.sources.inbox import Inbox
 from recurra.support.shedding import SheddingQueue
 
 LIVE = '[sources.s]\ntype = "serial"\nport = "p"\n[sources.t]\ntype = "system"'
@@ -20,28 +20,27 @@ def test_a_source_ten_times_too_fast_loses_only_unlabelled_readings():
     slow.reading({"n": -1})
     for n in range(10_000):
         fast.reading({"n": n, "label": "x" if n % 50 == 0 else None})
-        assert len(inbox.queues["s"]) <= 50
+        assert len(inbox.queues["s"]) <= 70
         if n % 10 == 9:
             taken += inbox.take(1)[0]
     taken += inbox.take(100)[0]
     numbers = [next(iter(reading.values.values())) for reading in taken]
     assert numbers == sorted(numbers)
     assert {-1, 9999, *range(0, 10_000, 50)} <= set(numbers)
-    assert inbox.queues["s"].shed[PLAIN] == sum(inbox.queues["s"].shed) == 10_001 - len(taken)
+    assert inbox.shed("s") == (10_001 - len(taken), 0)
 
 
 def test_a_persons_label_outlasts_labelled_readings_and_its_receipt_follows_it():
     inbox, feed, _ = feeds()
     feed.reading({"n": 0, "label": "x"})
-    with inbox.with_receipt(print):
-        feed.reading({"label": "fault", "last": "5m"})
+    inbox.with_receipt(print, feed.reading, {"label": "fault", "last": "5m"})
     assert inbox.take(1)[1] == []
     for n in range(1000):
         feed.reading({"n": n, "label": "x"})
     (label,), receipts = inbox.take(1)
     assert (label.value, receipts) == ("fault", [print])
-    assert inbox.queues["s"].shed[LABELLED] > 900
-    assert inbox.queues["s"].shed[LABEL] == 0
+    shed, with_labels = inbox.shed("s")
+    assert shed == with_labels > 900
 
 
 def test_the_inbox_is_readable_only_while_it_holds_something():

@@ -1,6 +1,5 @@
 """The one MQTT connection, shared by sources and outputs. It reconnects by itself, and subscribes again each time."""
 
-import fcntl
 import math
 import sys
 import threading
@@ -8,9 +7,10 @@ import time
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from recurra.broker.buffer import ReadBuffer
 from recurra.broker.client import new_client
 from recurra.config.agent import MqttConfig
 from recurra.support.log import explain, warn
@@ -20,7 +20,6 @@ if TYPE_CHECKING:
 
 MAX_UNCONFIRMED = 16  # Below paho's own limit of 20, past which it would queue without bound.
 MAX_RETRY_DELAY = 30
-MAX_READ_AT_ONCE = 64
 COPY_WINDOW = 0.25  # A broker may send one copy for each filter that matches; the copies come together.
 
 
@@ -38,10 +37,8 @@ class Subscription(NamedTuple):
     durable: bool  # The broker holds these while we are away, and until the handler acknowledges them.
 
 
-def _bytes_waiting(descriptor: int) -> int:
-    from termios import FIONREAD
-
-    return int.from_bytes(fcntl.ioctl(descriptor, FIONREAD, bytes(4)), sys.byteorder)
+def _nothing() -> None:
+    """A message of QoS 0 needs no acknowledgement."""
 
 
 class Broker:
@@ -57,7 +54,6 @@ class Broker:
         self._matches = topic_matches_sub
         self._subscriptions: list[Subscription] = []
         self._takers = lru_cache(1024)(self._find_takers)
-        self._unread = 0  # Bytes that had gathered at the last look, less those handled since.
         self._filters: list[tuple[str, int]] = []
         self._away_since = time.monotonic()
         self._backlog_until = math.inf
@@ -68,8 +64,7 @@ class Broker:
         self._window = 1
         self._closed = False
         self._changed = threading.Condition()
-        self._read_one = client.loop_read
-        client.loop_read = self._read_gathered  # type: ignore[method-assign]
+        self._buffer = ReadBuffer(client)
         client.on_connect = self._connected
         client.on_connect_fail = self._unreachable
         client.on_disconnect = self._disconnected
@@ -90,19 +85,7 @@ class Broker:
 
     def gather(self, seconds: float) -> None:
         """For a handler of a fast signal: with nothing more to read, lets messages collect, to wake less often."""
-        link = self._client.socket()
-        if self._unread <= 0 and link and not getattr(link, "pending", int)():
-            self._unread = _bytes_waiting(link.fileno())
-            if not self._unread:
-                time.sleep(seconds)
-
-    def _read_gathered(self, max_packets: int = 1) -> Any:
-        """paho goes round its whole loop for each message. Those that are known to be there need only be read."""
-        for _ in range(MAX_READ_AT_ONCE):
-            before = self._unread
-            if (failure := self._read_one()) or self._unread <= 0 or self._unread == before:
-                break
-        return failure
+        self._buffer.pause = seconds
 
     def set_will(self, topic: str, payload: str) -> None:
         self._client.will_set(topic, payload, qos=1, retain=True)
@@ -189,13 +172,8 @@ class Broker:
         return [each for each in takers if each.durable][:1] or takers
 
     def _received(self, _client: Any, _data: Any, raw: "MQTTMessage") -> None:
-        def acknowledge() -> None:
-            if raw.qos:
-                with suppress(OSError):
-                    self._client.ack(raw.mid, raw.qos)
-
         topic, payload, now = raw.topic, bytes(raw.payload), time.monotonic()
-        self._unread -= len(topic) + len(payload) + 4
+        acknowledge = partial(self._acknowledge, raw.mid, raw.qos) if raw.qos else _nothing
         takers = self._takers(topic)
         if not takers or self._is_repeat(raw, topic, payload, now):
             acknowledge()
@@ -207,6 +185,10 @@ class Broker:
             acknowledge()
         for taker in takers:
             taker.handle(message)
+
+    def _acknowledge(self, id: int, qos: int) -> None:
+        with suppress(OSError):
+            self._client.ack(id, qos)
 
     def _is_repeat(self, raw: "MQTTMessage", topic: str, payload: bytes, now: float) -> bool:
         """A copy owed to overlapping filters, or a message sent again because our acknowledgement was lost."""

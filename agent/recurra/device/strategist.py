@@ -11,10 +11,10 @@ if TYPE_CHECKING:
 
 
 class Strategist:
-    def __init__(self, agent: Agent, service: StrategyService, inputs: "Inputs | None") -> None:
+    def __init__(self, agent: Agent, service: StrategyService) -> None:
+        self.inputs: Inputs | None = None
         self._agent = agent
         self._service = service
-        self._inputs = inputs
 
     @property
     def deadline(self) -> float:
@@ -26,5 +26,5 @@ class Strategist:
             return
         say(f"strategy: {switch.strategy}{', with fewer concepts in memory' * switch.memory_pressure}: {switch.reason}")
         self._agent.set_strategy(switch.strategy, switch.memory_pressure)
-        if self._inputs:
-            self._inputs.set_strategy(switch.strategy)
+        if self.inputs:
+            self.inputs.set_strategy(switch.strategy)

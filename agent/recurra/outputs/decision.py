@@ -13,7 +13,7 @@ class Decision:
     def __init__(self, config: DecisionConfig) -> None:
         self._config = config
         self._costs = {label_key(label): cost for label, cost in (config.costs or {}).items()}
-        self._is_plain = not (self._costs or config.min_confidence or config.debounce)
+        self.is_plain = not (self._costs or config.min_confidence or config.debounce)  # it would change nothing
         self._state: Any = None
         self._has_answered = False
         self._doubted_since: float | None = None
@@ -21,8 +21,6 @@ class Decision:
 
     def decide(self, prediction: Any, confidence: float, probabilities: Probabilities, now: float) -> tuple[Any, float]:
         """The answer, or None for unknown, and the learner's own probability for it."""
-        if self._is_plain:
-            return prediction, confidence
         choice, strength = prediction, confidence
         if self._costs and prediction is not None:
             stakes = {label: p * self._costs.get(label_key(label), 1.0) for label, p in probabilities().items()}
@@ -34,8 +32,7 @@ class Decision:
 
     def _debounce(self, choice: Any, now: float) -> Any:
         """The state gives way once it has not been chosen for the whole time, to the choice made most often since."""
-        key = label_key(choice)
-        if self._has_answered and key != label_key(self._state):
+        if self._has_answered and choice is not self._state and (key := label_key(choice)) != label_key(self._state):
             if self._doubted_since is None:
                 self._doubted_since = now
             self._votes[key] = self._votes.get(key, 0) + 1

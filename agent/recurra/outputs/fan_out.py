@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Protocol
 
 from recurra.config import Config
 from recurra.core.reading.labels import label_key
-from recurra.outputs.decision import Decision
 from recurra.outputs.outbox import NOTABLE, ROUTINE, Outbox
 
 if TYPE_CHECKING:
@@ -27,8 +26,8 @@ class Output(Protocol):
 
 class Outputs:
     def __init__(self, config: Config, broker: "Broker | None", stdout: int = 1) -> None:
-        self.decide = Decision(config.decision).decide
-        self._state: str | None = None
+        self.state: object = None  # of the last answer that they were told
+        self.want_every_row = bool(config.outputs.mqtt and config.outputs.mqtt.every_row)
         self._stdout = stdout if config.outputs.stdout else None
         self._lines: Outbox[bytes] | None = None
         self._mqtt: MqttOutput | None = None
@@ -47,12 +46,14 @@ class Outputs:
 
     def add(self, name: str, target: Output) -> None:
         self._targets[name] = target
+        self.want_every_row = True
 
     def answer(self, answer: Mapping[str, object]) -> None:
-        if self._targets:
-            before, self._state = self._state, label_key(answer["prediction"])
-            for target in self._targets.values():
-                target.answer(answer, has_changed=self._state != before)
+        """Unless they `want_every_row`, an answer that repeats `state` may be left out."""
+        before, self.state = self.state, answer["prediction"]
+        has_changed = self.state is not before and label_key(self.state) != label_key(before)
+        for target in self._targets.values():
+            target.answer(answer, has_changed)
 
     def event(self, event: Mapping[str, object]) -> None:
         if self._mqtt:

@@ -17,7 +17,7 @@ class Outbox(Generic[T]):
     def __init__(self, name: str, send: Callable[[T], None], capacity: int) -> None:
         self._name = name
         self._send = send
-        self._queue = SheddingQueue[T](capacity, ranks=VITAL + 1)
+        self._queue: SheddingQueue[T] = SheddingQueue(capacity, ranks=VITAL + 1)
         self._changed = threading.Condition()
         self._sending = self._closed = False
         self._failures = 0

@@ -46,4 +46,5 @@ class Bookmark(NamedTuple):
     place: list[Any]
 
 
-Item = Row | Label | Rejected | Bookmark
+Delivery = Reading | Label | Rejected | Bookmark  # from a source to the join
+Item = Row | Label | Rejected | Bookmark  # from the join to the learner

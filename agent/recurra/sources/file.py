@@ -26,6 +26,7 @@ class FileSource(Source):
     def __init__(self, config: FileConfig, feed: Feed, with_last_line: bool = False) -> None:
         super().__init__(feed)
         self._config = config
+        self._encoded_path = os.fsencode(config.path)
         self._with_last_line = with_last_line
         self._offset = 0
         self._inode: int | None = None
@@ -39,7 +40,7 @@ class FileSource(Source):
     def resume(self, bookmark: tuple[list[Any], float] | None) -> None:
         self._keeps_place = True
         path = self._config.path
-        if bookmark is None or bookmark[0][0] != os.fsencode(path):
+        if bookmark is None or bookmark[0][0] != self._encoded_path:
             if not os.path.isfile(path):
                 self._bookmark(0, b"")
             return
@@ -109,18 +110,19 @@ class FileSource(Source):
         feed, start = self.feed, len(self._mark)
         data_offset = self._offset - start
         self._offset, self._mark = data_offset + len(data), data[-MARK_BYTES:]
-        is_windowed = self._config.window is not None
-        while end := data.find(b"\n", start) + 1:
-            before = feed.delivered, feed.labels
-            reader.add(data[start:end])
-            if not is_windowed or (feed.delivered, feed.labels) != before:
-                self._bookmark(data_offset + end, data[max(0, end - MARK_BYTES) : end])
-            start = end
-        reader.add(data[start:])
+        is_windowed, end, given = self._config.window is not None, start, feed.delivered + feed.labels
+
+        def after_each_line() -> None:
+            nonlocal end, given
+            end = data.find(b"\n", end) + 1
+            if not is_windowed or given != (given := feed.delivered + feed.labels):
+                self._bookmark(data_offset + end, data[end - MARK_BYTES : end] if end > MARK_BYTES else data[:end])
+
+        reader.add(data[start:], after_each_line)
 
     def _bookmark(self, offset: int, mark: bytes) -> None:
         if self._keeps_place:
-            self.feed.bookmark([os.fsencode(self._config.path), self._inode, offset, mark])
+            self.feed.bookmark([self._encoded_path, self._inode, offset, mark])
 
     def _is_replaced(self) -> bool:
         """An empty new file does not count: its writer may still be writing to the old one."""

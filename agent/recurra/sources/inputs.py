@@ -8,14 +8,14 @@ from recurra.config import Config
 from recurra.rows import Item, Reading
 from recurra.rows.join import Join
 from recurra.sources.feed import Feed
-from recurra.sources.inbox import LABELLED, Inbox
+from recurra.sources.inbox import Inbox
 from recurra.sources.kinds import make_source
 from recurra.sources.source import close_sources
 
 if TYPE_CHECKING:
     from recurra.broker.connection import Broker
 
-BATCH = 64  # Readings a call, so that a backlog never keeps the loop from its other duties.
+BATCH = 128  # Readings a call, so that a backlog never keeps the loop from its other duties.
 SLOWDOWNS = {"full": 1, "saver": 4, "survival": 10}
 
 
@@ -47,11 +47,12 @@ class Inputs:
     def take(self, now: float) -> list[Item]:
         self.acknowledge()
         deliveries, self._receipts = self._inbox.take(BATCH)
-        items = [self._join.add(each) if isinstance(each, Reading) else each for each in deliveries]
-        # With a backlog, the join stands at its last reading's time: newer values are still in the queue.
-        readings = [each for each in deliveries if isinstance(each, Reading)] if len(deliveries) == BATCH else []
-        items.append(self._join.tick(readings[-1].at if readings else now))
-        return [item for item in items if item is not None]
+        items = self._join.take(deliveries)
+        if len(deliveries) == BATCH:  # With a backlog the join stands at its last reading: newer values are queued.
+            now = next((each.at for each in reversed(deliveries) if isinstance(each, Reading)), now)
+        if row := self._join.tick(now):
+            items.append(row)
+        return items
 
     def acknowledge(self) -> None:
         """Tells the labels' senders that those taken so far are safe."""
@@ -68,7 +69,8 @@ class Inputs:
         return {name: self._status(feed) for name, feed in self._feeds.items()}
 
     def _status(self, feed: Feed) -> dict[str, object]:
-        kind, shed = self._config.sources[feed.name].type, self._inbox.queues[feed.name].shed
+        kind = self._config.sources[feed.name].type
+        shed, shed_labels = self._inbox.shed(feed.name)
         link = self._broker if self._broker and kind == "mqtt" else feed
         return {
             "type": kind,
@@ -76,8 +78,8 @@ class Inputs:
             "readings": feed.readings,
             "labels": feed.labels,
             "rejected": feed.rejected,
-            "shed": sum(shed),
-            "shed_labels": sum(shed[LABELLED:]),
+            "shed": shed,
+            "shed_labels": shed_labels,
             "failures": link.failures,
             "error": link.error,
             "silent_for": None if feed.last_heard is None else round(time.monotonic() - feed.last_heard, 1),

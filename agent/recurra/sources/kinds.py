@@ -36,7 +36,7 @@ def make_source(config: Config, feed: Feed, broker: "Broker | None", sampling: b
 
             return BoardSource(config, source, feed)
         case kinds.LinesConfig():
-            from recurra.sources.lines import StdinSource
+            from recurra.sources.stdin import StdinSource
 
             return StdinSource(source, feed)
         case kinds.TermuxConfig():

@@ -81,15 +81,15 @@ class MqttSource(Source):
 
     def _take_label(self, message: Message) -> None:
         try:
-            with self.feed.inbox.with_receipt(message.acknowledge):
-                is_used = self._feed_label(parse_label_message(_limited(message.payload)), message)
+            is_used = self.feed.inbox.with_receipt(message.acknowledge, self._feed_label, message)
         except ValueError as error:
             self.feed.reject(f"{message.topic}: {error}")
             return
         if not is_used:
             warn("retained label", f"{message.topic}: skipped a retained label, which may have been learned before")
 
-    def _feed_label(self, fields: Values, message: Message) -> bool:
+    def _feed_label(self, message: Message) -> bool:
+        fields = parse_label_message(_limited(message.payload))
         if self._config.hold_label and fields.keys() == {"label"}:
             self.feed.reading({self._config.label: fields["label"]}, stored=message.retained)
         elif message.retained:

@@ -10,7 +10,6 @@ from recurra.config import Config
 from recurra.config.sources import MAX_CHANNELS
 from recurra.rows import Label
 from recurra.sources.feed import Feed
-from recurra.sources.inbox import LABEL
 from recurra.sources.labels import usable_label
 
 LATE_SECONDS = 5.0  # What is older than this on arrival no longer describes the present.
@@ -83,13 +82,15 @@ class Intake:
         """The board repeats a label until `stored_token` is its token."""
         if token == self._taken_token:
             return
-        receipt = (self._feed.name, token.hex())
-        self._taken_token = token
-        with self._feed.inbox.with_receipt(lambda: setattr(self, "stored_token", token)):
+        feed, self._taken_token = self._feed, token
+
+        def put_label() -> None:
             if usable_label(value) is None:
                 raise ValueError(f"a button's label cannot be {value!r}")
             ago = self._place(value, sample, taken, math.inf if age_ms is None else age_ms / 1000)
-            self._feed.inbox.put(Label(value, ago=ago, source=self._feed.name, receipt=receipt), LABEL, False)
+            feed.placed_label(Label(value, ago=ago, source=feed.name, receipt=(feed.name, token.hex())))
+
+        feed.inbox.with_receipt(lambda: setattr(self, "stored_token", token), put_label)
 
     def _place(self, value: str, sample: bytes, taken: int | None, age: float) -> tuple[float, float] | None:
         """The span that a label is for, in seconds before now; or None for the newest row."""
@@ -121,10 +122,12 @@ class Intake:
     def _deliver(self, sample: tuple[float, ...]) -> bool:
         """Returns whether the sample completed a reading."""
         assert self.channels
-        present = {name: value for name, value in zip(self.channels.names, sample, strict=True) if math.isfinite(value)}
-        self.facts["missed"] += not present
-        # In a window a missing value still takes its place in time.
-        blanks: dict[str, object] = dict.fromkeys(self.channels.names) if self._source.window else {}
+        values: dict[str, Any] = dict(zip(self.channels.names, sample, strict=True))
+        if not math.isfinite(sum(sample)):
+            present = {name: value for name, value in values.items() if math.isfinite(value)}
+            self.facts["missed"] += not present
+            # In a window a missing value still takes its place in time.
+            values = (dict.fromkeys(values) if self._source.window else {}) | present
         delivered = self._feed.delivered
-        self._feed.reading(blanks | present)
+        self._feed.reading(values)
         return self._feed.delivered > delivered

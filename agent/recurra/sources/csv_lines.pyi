@@ -1,0 +1,9 @@
+from collections.abc import Iterable
+
+from recurra.rows.items import Values
+
+class CsvLines:
+    @property
+    def columns(self) -> list[str]: ...
+    def __init__(self, columns: Iterable[str], delimiter: str) -> None: ...
+    def parse(self, line: bytes | None) -> Values | None: ...
