@@ -72,7 +72,7 @@ def main(argv: list[str]) -> None:
                     print(f"\n{table.as_markdown()}", flush=True)
         except Unavailable as reason:
             skipped[name] = str(reason)
-            print(f"\n`{name}` is skipped: {reason}.", flush=True)
+            print(f"\nSkipped in `{name}`: {reason}.", flush=True)
         except OSError as error:
             failed[name] = explain(error)
         outcome = f"failed: {failed[name]}" if name in failed else f"took {time.monotonic() - started:.0f} s"

@@ -13,7 +13,7 @@ from recurra.peers.key_file import read_key, write_new_key
 from recurra.peers.message import FleetKey
 from recurra_host.benchmarks.agents import broker, running_agent
 from recurra_host.benchmarks.generated import drifting_rows
-from recurra_host.benchmarks.options import Options, Unavailable, need_modules
+from recurra_host.benchmarks.options import Options, need_modules
 from recurra_host.benchmarks.processes import cpu_seconds, peak_memory, scratch
 from recurra_host.benchmarks.publishers import ROOT, make_summaries, publish_round
 from recurra_host.benchmarks.results import Cell, Table
@@ -36,15 +36,8 @@ def among_publishers(fleets: tuple[int, int], rounds: int, interval: float) -> T
     for publishers in fleets:
         with scratch() as folder:
             rows.append([f"{publishers:,}", *_cost(folder, publishers, summaries, rounds, interval)])
-    columns = [
-        "Publishers",
-        "Bytes in",
-        "Bytes out",
-        "Summaries fetched",
-        "Peers in use",
-        "Peak RSS, MB",
-        "CPU seconds",
-    ]
+    columns = ["Publishers", "Bytes in", "Bytes out", "Summaries fetched", "Peers in use"]
+    columns += "Peak RSS, MB", "CPU seconds", "Seconds in all"
     note = f"{rounds} intervals of {interval:g} s; summaries of up to {max(map(len, summaries)):,} bytes."
     return Table("An agent that syncs over MQTT", columns, rows, note)
 
@@ -61,8 +54,6 @@ def _cost(folder: Path, publishers: int, summaries: list[bytes], rounds: int, in
                 agent.send(islice(rows, 100))
                 publish_round(config, key, publishers, number + 1, summaries)
                 time.sleep(max(0, start + number * interval - time.monotonic()))
-            if time.monotonic() > start + (rounds + 0.5) * interval:
-                raise Unavailable("this machine cannot simulate the publishers quickly enough")
             cpu, sync = cpu_seconds(agent.process.pid) - cpu_before, agent.ask("status")["sync"]
             facts = (sync[fact] for fact in ("bytes_received", "bytes_sent", "summaries_received", "in_use"))
-            return [*facts, peak_memory(agent.process.pid), cpu]
+            return [*facts, peak_memory(agent.process.pid), cpu, time.monotonic() - start]
