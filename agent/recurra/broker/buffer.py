@@ -1,42 +1,78 @@
-"""Has a paho client read all that has come at once. By itself it makes four system calls for each message."""
+"""Reads for a paho client a buffer at a time, and takes the plainest messages out before paho sees them.
+
+By itself paho makes four system calls for each message, and spends more on it than the learner does.
+"""
 
 import select
 import time
-from io import BytesIO
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from paho.mqtt.client import Client
 
 CHUNK_BYTES = 1 << 14  # a whole TLS record
+PLAIN_PUBLISH = 0x30  # MQTT 3.1.1's first byte for a message of QoS 0 that is not retained
+LONGEST_HEADER = 5
 
 
 class ReadBuffer:
-    """It stands in for paho's private `_sock_recv`. A paho that never calls that reads as it always did."""
+    """It stands in for paho's private `_sock_recv`. A paho that never calls that reads everything by itself."""
 
-    def __init__(self, client: "Client") -> None:
+    def __init__(self, client: "Client", on_plain: Callable[[str, bytes], None]) -> None:
         self.pause = 0.0  # A handler of a fast signal sets this, to let messages collect and so to wake less often.
         self._client = client
-        self._chunk, self._size = BytesIO(), 0
-        self._read_packets = client.loop_read
-        client.loop_read = self._read_all  # type: ignore[method-assign]
-        client._sock_recv = self._receive  # type: ignore[method-assign]
+        self._on_plain = on_plain
+        self._read_packets, self._read_socket = client.loop_read, client._sock_recv
+        client.loop_read, client._sock_recv = self._read_all, self._receive  # type: ignore[method-assign]
+        client.on_socket_open = self._clear
+        self._clear()
 
-    def _receive(self, bufsize: int) -> bytes:
-        if data := self._chunk.read(bufsize):
-            return data
-        data = type(self._client)._sock_recv(self._client, CHUNK_BYTES)
-        self._chunk, self._size = BytesIO(data), len(data)
-        return self._chunk.read(bufsize)
+    def _clear(self, *_: object) -> None:
+        self._data, self._at = b"", 0
+        self._cut_header = b""  # with which the last chunk ended
+        self._owed = 0  # to paho, of the packet that it is reading
 
     def _read_all(self, max_packets: int = 1) -> Any:
         """Leaves nothing in the buffer, since paho waits only on its socket."""
         self.pause = 0.0
-        try:
-            while not (failure := self._read_packets()) and self._chunk.tell() < self._size:
-                pass
-        finally:
-            self._chunk, self._size = BytesIO(), 0  # after a failure, the rest must not pass for the next connection's
+        while not (failure := self._read_packets()) and self._at < len(self._data):
+            pass
         if self.pause and (link := self._client.socket()) and not select.select([link], [], [], 0)[0]:
             time.sleep(self.pause)
         return failure
+
+    def _receive(self, bufsize: int) -> bytes:
+        if self._at == len(self._data):
+            if not (chunk := self._read_socket(CHUNK_BYTES)):
+                return b""
+            self._data, self._at, self._cut_header = self._cut_header + chunk, 0, b""
+        while not self._owed:
+            if self._at == len(self._data):
+                raise BlockingIOError
+            self._start_packet()
+        given = self._data[self._at : self._at + min(bufsize, self._owed)]
+        self._at += len(given)
+        self._owed -= len(given)
+        return given
+
+    def _start_packet(self) -> None:
+        """Takes the next packet if it is plain and whole. Otherwise it is paho's, who also judges a malformed one."""
+        data, start = self._data, self._at
+        body, length = start + 1, 0
+        for shift in range(0, 7 * (LONGEST_HEADER - 1), 7):
+            if body == len(data):
+                self._cut_header, self._at = data[start:], body
+                return
+            length |= (data[body] & 0x7F) << shift
+            body += 1
+            if data[body - 1] < 0x80:
+                break
+        end = body + length
+        if data[start] == PLAIN_PUBLISH and body + 2 < end <= len(data):
+            payload = body + 2 + (data[body] << 8 | data[body + 1])
+            if body + 2 < payload <= end and (topic := data[body + 2 : payload]).isascii():
+                self._at = end
+                self._on_plain(topic.decode(), data[payload:end])
+                return
+        self._owed = end - start

@@ -64,14 +64,14 @@ class Broker:
         self._window = 1
         self._closed = False
         self._changed = threading.Condition()
-        self._buffer = ReadBuffer(client)
+        self._buffer = ReadBuffer(client, self._take)
         client.on_connect = self._connected
         client.on_connect_fail = self._unreachable
         client.on_disconnect = self._disconnected
         client.on_subscribe = self._subscribed
         client.on_message = self._received
         client.on_publish = self._confirmed
-        client.suppress_exceptions = True  # One odd message must not end the network thread.
+        client.suppress_exceptions = True
         client.reconnect_delay_set(1, MAX_RETRY_DELAY)
 
     @property
@@ -172,33 +172,39 @@ class Broker:
         return [each for each in takers if each.durable][:1] or takers
 
     def _received(self, _client: Any, _data: Any, raw: "MQTTMessage") -> None:
-        topic, payload, now = raw.topic, bytes(raw.payload), time.monotonic()
+        payload = bytes(raw.payload)
         acknowledge = partial(self._acknowledge, raw.mid, raw.qos) if raw.qos else _nothing
-        takers = self._takers(topic)
-        if not takers or self._is_repeat(raw, topic, payload, now):
-            acknowledge()
-            return
-        held = now < self._backlog_until
-        self._backlog += held
-        message = Message(topic, payload, raw.retain, self._away_since if held else None, acknowledge)
-        if not takers[0].durable:
-            acknowledge()
-        for taker in takers:
-            taker.handle(message)
+        if raw.qos:
+            mark = (raw.mid, payload[:256])
+            if raw.dup and mark in self._handled:  # sent again because our acknowledgement was lost
+                acknowledge()
+                return
+            self._handled.append(mark)
+        self._take(raw.topic, payload, raw.retain, acknowledge)
 
     def _acknowledge(self, id: int, qos: int) -> None:
         with suppress(OSError):
             self._client.ack(id, qos)
 
-    def _is_repeat(self, raw: "MQTTMessage", topic: str, payload: bytes, now: float) -> bool:
-        """A copy owed to overlapping filters, or a message sent again because our acknowledgement was lost."""
+    def _take(
+        self, topic: str, payload: bytes, retained: bool = False, acknowledge: Callable[[], None] = _nothing
+    ) -> None:
+        takers, now = self._takers(topic), time.monotonic()
+        if not takers or self._is_copy(topic, payload, now):
+            acknowledge()
+            return
+        held = now < self._backlog_until
+        self._backlog += held
+        message = Message(topic, payload, retained, self._away_since if held else None, acknowledge)
+        if not takers[0].durable:
+            acknowledge()
+        for taker in takers:
+            try:
+                taker.handle(message)
+            except Exception as error:  # One odd message must not end the network thread.
+                warn("mqtt message", f"{topic[:100]}: {explain(error)}")
+
+    def _is_copy(self, topic: str, payload: bytes, now: float) -> bool:
         before, self._previous = self._previous, (topic, payload, now)
         is_same = before[1] == payload and before[0] == topic and now - before[2] < COPY_WINDOW
-        if is_same and sum(self._matches(one, topic) for one, _ in self._filters) > 1:
-            return True
-        if raw.qos:
-            mark = (raw.mid, payload[:256])
-            if raw.dup and mark in self._handled:
-                return True
-            self._handled.append(mark)
-        return False
+        return is_same and sum(self._matches(one, topic) for one, _ in self._filters) > 1
