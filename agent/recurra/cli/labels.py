@@ -5,7 +5,7 @@ recurra replay labelled.jsonl --label label --time time
 """
 
 import os
-from argparse import ArgumentParser, Namespace
+from argparse import Namespace
 from contextlib import closing, suppress
 
 from recurra.cli.options import add_agent_flags, locate_agent
@@ -17,9 +17,7 @@ from recurra.store.journal import Journal
 from recurra.support.display import counted
 from recurra.support.log import say
 
-
-def add_arguments(parser: ArgumentParser) -> None:
-    add_agent_flags(parser)
+add_arguments = add_agent_flags
 
 
 def run(args: Namespace) -> None:

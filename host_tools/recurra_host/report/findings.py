@@ -23,8 +23,15 @@ MAX_SAMPLES = 1024
 ACCURACY_POINTS = 60
 LEAST_SCORED = 50  # labelled rows behind a point of the accuracy chart
 LAST_ROWS = 200
+LEAST_TALLY_GAP = 10  # rows
 
 Point = tuple[float, list[float | None]]  # a place on the axis, and three accuracies
+
+
+class Tally(NamedTuple):
+    rows: int
+    scored: int
+    right: list[float]  # of those: by the learner, and by each baseline
 
 
 class Findings(NamedTuple):
@@ -49,9 +56,11 @@ class _SampledReplay(Replay):
 
     def __init__(self, pipeline: Pipeline, args: Namespace) -> None:
         super().__init__(pipeline, args.label_share, args.label_delay, pipeline.model.seed)
-        self.samples: list[tuple[Sample, int]] = []  # accuracies are of all the rows scored so far, with their count
+        self.samples: list[Sample] = []
         self.last_rows: deque[dict[str, Any]] = deque(maxlen=LAST_ROWS)
         self._stride = 1
+        self._tallies: list[Tally] = []
+        self._next_tally = 0
 
     def row(self, line: int, values: dict[str, Any], label: Any = None, id: object = None) -> None:
         before = self.rows
@@ -64,25 +73,34 @@ class _SampledReplay(Replay):
         if len(self.samples) >= MAX_SAMPLES:
             del self.samples[::2]
             self._stride *= 2
+        if self.rows >= self._next_tally:
+            self._take_tally()
 
     def take_sample(self) -> None:
-        model, scores = self.pipeline.model, self.scores.summary()
+        model = self.pipeline.model
         context = named_context(model.context, self.last_rows[-1])
-        accuracy = scores["accuracy"], *scores["baselines"].values()
-        sample = Sample(0.0, self.rows, None, model.concept, context, accuracy, "full", None, model.memory_used)
-        self.samples.append((sample, scores["scored"]))
+        self.samples.append(Sample(0.0, self.rows, None, model.concept, context, (), "full", None, model.memory_used))
 
     def accuracy_by_stretch(self) -> list[Point]:
-        total = self.samples[-1][1]
+        self._take_tally()
+        total = self._tallies[-1].scored
         least = min(total, max(LEAST_SCORED, total // ACCURACY_POINTS))
-        marks = [(0, 0, [0.0] * 3)]
-        for sample, scored in self.samples:
-            if (scored - marks[-1][1] >= least and total - scored >= least // 2) or scored == total > marks[-1][1]:
-                marks.append((sample.rows, scored, [scored * (share or 0) for share in sample.accuracy]))
+        marks = [Tally(0, 0, [0.0] * 3)]
+        for tally in self._tallies:
+            gained, left = tally.scored - marks[-1].scored, total - tally.scored
+            if gained and (not left or (gained >= least and left >= least // 2)):
+                marks.append(tally)
         return [
             ((start + end) / 2, [(new - old) / (scored - earlier) for old, new in zip(before, right, strict=True)])
             for (start, earlier, before), (end, scored, right) in pairwise(marks)
         ]
+
+    def _take_tally(self) -> None:
+        """With many classes a summary costs as much as dozens of rows, so there are only a few to a point."""
+        scores = self.scores.summary()
+        shares = scores["accuracy"], *scores["baselines"].values()
+        self._tallies.append(Tally(self.rows, scores["scored"], [scores["scored"] * (each or 0) for each in shares]))
+        self._next_tally = self.rows + max(LEAST_TALLY_GAP, self.rows // (4 * ACCURACY_POINTS))
 
 
 def of_replay(args: Namespace) -> Findings:
@@ -103,7 +121,7 @@ def of_replay(args: Namespace) -> Findings:
         result,
         replay.scores.confusion(),
         replay.accuracy_by_stretch(),
-        [sample for sample, _ in replay.samples],
+        replay.samples,
         model.concepts(),
         influence(model, list(replay.last_rows)),
         result["memory"],
