@@ -34,14 +34,12 @@ def run(args: Namespace) -> int:
     if args.file == "-" or (os.path.exists(args.file) and not os.path.isfile(args.file)):
         raise ValueError("the sample must be a file")
     output = args.output or os.path.splitext(os.path.basename(args.file).removesuffix(".gz"))[0] + ".toml"
-    try:
+    with replay.naming_file(args.file):
         with replay.open_recording(args, model_settings(args), lambda line, reason: None) as recording:
             layout = recording.layout
             if next(iter(recording), None) is None:
                 raise FileError("it has no row that can be read")
         log = examine(args.file, args.encoding, layout)
-    except FileError as error:
-        raise FileError(str(error) if f" {args.file}:" in str(error) else f"{args.file}: {error}") from None
     _spell_as_in_log(args, layout)
     settings = model_settings(args)
     settings.new_model()

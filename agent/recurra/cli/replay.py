@@ -7,8 +7,8 @@ import signal
 import time
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections import Counter
-from collections.abc import Sequence
-from contextlib import ExitStack
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from recurra.cli import INTERRUPTED
@@ -111,16 +111,22 @@ def open_recording(args: Namespace, settings: Settings, reject: Reject, true_con
     )
 
 
+@contextmanager
+def naming_file(path: str) -> Iterator[None]:
+    try:
+        yield
+    except FileError as error:
+        raise FileError(str(error) if f" {path}:" in str(error) else f"{path}: {error}") from None
+
+
 def play(args: Namespace, replay: Replay, live: Screen | None = None) -> dict[str, Any]:
     """`live` reads the stream that will continue this file."""
     pipeline, settings = replay.pipeline, replay.pipeline.settings
     recording = open_recording(args, settings, pipeline.reject, replay.true_concept)
     started = time.perf_counter()
     memory = RamHours(started)
-    try:
+    with naming_file(args.file):
         finished = _feed(recording, replay, memory)
-    except FileError as error:
-        raise FileError(str(error) if f" {args.file}:" in str(error) else f"{args.file}: {error}") from None
     seconds = time.perf_counter() - started
     if live:
         live.adopt(recording.layout)
