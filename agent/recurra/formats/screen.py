@@ -60,6 +60,10 @@ class Screen:
             else:
                 values[name] = value
 
+    def passes(self, names: Collection[str]) -> bool:
+        """Whether it has settled that these fields stay as they come."""
+        return not self._missing and self._plain.issuperset(names)
+
     def leaves_out(self, name: str) -> bool:
         """Whether a field's values so far make it no feature."""
         return name not in self._plain and (name in self.left_out or name in self._left_out_of_file)
@@ -165,8 +169,11 @@ class Screen:
 
     def _read(self, name: str, text: str) -> Any:
         unit, mark = self._in_text[name]
-        if mark != "," and (number := _number(text)) is not None:
-            return number
+        if mark != ",":
+            try:
+                return float(text)
+            except ValueError:
+                pass
         if not any(map(str.isdigit, text)):
             return text
         if name not in self._columns:
