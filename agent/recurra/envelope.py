@@ -109,11 +109,11 @@ class Outline:
 class Tables(dict[str, object]):
     def __init__(self, pairs: dict[str, object], data: Sliceable) -> None:
         super().__init__(pairs)
-        self._data = data
+        self._take = getattr(data, "take", data.__getitem__)  # a file may then let go of what came before
 
     def __getitem__(self, name: str) -> object:
         value = super().__getitem__(name)
-        return self._data[value] if isinstance(value, slice) else value
+        return self._take(value) if isinstance(value, slice) else value
 
 
 def pack_in_pieces(value: object, packer: msgpack.Packer) -> Iterator[bytes | memoryview]:

@@ -7,6 +7,7 @@ import sys
 import pytest
 
 from agents import RECURRA, as_lines, base_rows, labelled, recurra, strict_json
+from recurra.cli import _arguments, run
 from recurra.pipeline.encoding import OutputLines
 
 
@@ -161,3 +162,26 @@ def test_a_text_field_may_be_a_list_of_words_or_their_counts():
     rows = [{"note": ["a", "Leak"]}, {"note": {"quiet": 2, "leak": 0}}, {"note": {"leak": 1}}, {"note": ["quiet"]}]
     answers = recurra("run", "--text", "note", send=lessons + rows).answers[-4:]
     assert [answer["prediction"] for answer in answers] == ["fault", "fine", "fault", "fine"]
+
+
+@pytest.mark.parametrize(
+    ("words", "is_plain"),
+    [
+        *[(words, True) for words in ("", "--state s", "--config c --state s")],
+        *[(words, False) for words in ("--state", "--state -h", "--state a --state b", "--state=s x", "--seed 1")],
+    ],
+)
+def test_the_usual_flags_are_read_as_argparse_reads_them(words, is_plain):
+    expected = _arguments(run, ["run", *words.split()]) if is_plain else None
+    assert run.plain_arguments(words.split()) == expected
+
+
+def test_the_first_answer_waits_for_nothing_that_it_does_not_need(tmp_path):
+    environment = {**os.environ, "PYTHONPROFILEIMPORTTIME": "1"}
+    command = [*RECURRA, "run", "--state", tmp_path]
+    (tmp_path / "rows").write_text('{"a": 1}\n')
+    with (tmp_path / "rows").open() as rows:
+        output = subprocess.check_output(command, stdin=rows, stderr=subprocess.STDOUT, env=environment, text=True)
+    before, _, after = output.partition('{"prediction"')
+    assert "recurra.service.control" in after
+    assert "argparse" not in before

@@ -47,3 +47,8 @@ def test_a_wrong_name_lists_the_names_found(read):
 def test_a_json_document_is_not_json_lines(read, content):
     with pytest.raises(FileError, match="one object a line"):
         read(content)
+
+
+def test_a_text_field_may_be_a_list_of_words_or_their_counts(read):
+    found = read('{"note": ["a", "leak"], "a": 1}\n{"note": {"id": 2, "leak": 0}, "a": 5}\n', text=["note"])
+    assert found.features == [{"a": 1, "note": "a leak"}, {"a": 5, "note": "id"}]

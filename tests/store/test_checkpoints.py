@@ -1,9 +1,11 @@
+import math
 import os
 import random
 import resource
 import shutil
 import stat
 import tracemalloc
+import zlib
 
 import msgpack
 import pytest
@@ -11,6 +13,7 @@ import pytest
 from agents import Running, Simulated, base_rows, labelled, recurra
 from recurra import StateError
 from recurra.pipeline.settings import Settings
+from recurra.store import checkpoints
 from recurra.store.checkpoints import Checkpoints
 from recurra.store.folder import StateFolder
 
@@ -179,7 +182,17 @@ def test_any_slice_of_a_part_reads_back(tmp_path):
     folder.close()
 
 
-def test_a_start_does_not_hold_a_copy_of_the_model(tmp_path):
+def test_a_start_expands_a_model_once(tmp_path, monkeypatch):
+    with Simulated(tmp_path, settings=Settings()) as agent:
+        agent.feed(labelled(base_rows(500)))
+    chunks, decompress = [], zlib.decompress
+    monkeypatch.setattr(zlib, "decompress", lambda data, **size: chunks.append(data) or decompress(data, **size))
+    with Simulated(tmp_path, settings=Settings()) as agent:
+        assert len(chunks) == math.ceil(len(agent.model.to_bytes()) / checkpoints._CHUNK_SIZE) + 1
+
+
+def test_a_start_does_not_hold_a_copy_of_a_larger_model(tmp_path, monkeypatch):
+    monkeypatch.setattr(checkpoints, "_MAX_KEPT_CHUNKS", 1)
     draw = random.Random(0).random
     with Simulated(tmp_path, settings=Settings()) as agent:
         agent.feed({**{f"x{n}": draw() for n in range(40)}, "label": draw() > 0.5} for _ in range(500))

@@ -139,7 +139,7 @@ def test_catching_up_reads_each_block_once_even_when_ids_repeat(tmp_path, monkey
     agent.history.flush()
     agent.crash()
     reads, decompress = [], zlib.decompress
-    monkeypatch.setattr(zlib, "decompress", lambda data: reads.append(len(data)) or decompress(data))
+    monkeypatch.setattr(zlib, "decompress", lambda data, **size: reads.append(len(data)) or decompress(data, **size))
     with Simulated(tmp_path) as restarted:
         assert restarted.model.labels == 10_000
         assert sum(reads) < 3 * restarted.history.size  # twice more where a block begins with a label

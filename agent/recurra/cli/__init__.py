@@ -3,10 +3,10 @@
 import io
 import os
 import sys
-from importlib import import_module
 from types import ModuleType, SimpleNamespace
 from typing import TYPE_CHECKING
 
+from recurra.support.lasting import lasting
 from recurra.support.log import explain, say
 
 if TYPE_CHECKING:
@@ -58,8 +58,10 @@ def main(argv: list[str] | None = None) -> int:
 def _dispatch(argv: list[str]) -> int:
     if not argv or argv[0] not in COMMANDS:
         return _overview(argv)
-    command = import_module(f"recurra.cli.{argv[0]}")
-    return command.run(_arguments(command, argv)) or 0
+    with lasting():
+        command = __import__(f"recurra.cli.{argv[0]}", fromlist=["run"])  # importlib would bring `warnings`
+    plain = hasattr(command, "plain_arguments") and command.plain_arguments(argv[1:])
+    return command.run(plain or _arguments(command, argv)) or 0
 
 
 def _arguments(command: ModuleType, argv: list[str]) -> SimpleNamespace:

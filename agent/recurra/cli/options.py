@@ -12,6 +12,8 @@ if TYPE_CHECKING:
 
     from recurra.config import Config
 
+MODEL_FLAGS = ("context", "text", "ignore", "time", "budget", "learner", "seed", "state")
+
 
 def add_model_flags(parser: ArgumentParser) -> None:
     group = parser.add_argument_group(

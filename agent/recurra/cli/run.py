@@ -12,9 +12,10 @@ import gc
 import os
 import re
 import sys
+from types import SimpleNamespace
 from typing import TYPE_CHECKING
 
-from recurra.cli.options import add_model_flags, model_settings, state_folder
+from recurra.cli.options import MODEL_FLAGS, add_model_flags, model_settings, state_folder
 from recurra.service.heap import keep_small
 from recurra.service.running import run_on_stdio
 from recurra.support.log import say
@@ -28,12 +29,22 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_model_flags(parser)
 
 
+def plain_arguments(words: list[str]) -> SimpleNamespace | None:
+    """The usual start names only a config or a state, and need not wait for argparse. None leaves it to argparse."""
+    given = dict(zip(words[::2], words[1::2], strict=False))
+    if 2 * len(given) != len(words) or given.keys() - {"--config", "--state"}:
+        return None
+    if any(value.startswith("-") for value in given.values()):
+        return None
+    return SimpleNamespace(**{name: given.get(f"--{name}") for name in ("config", *MODEL_FLAGS)})
+
+
 def run(args: Namespace) -> None:
     keep_small()
     if args.config is None:
         if os.isatty(0):
             say('type JSON lines such as {"co2": 612, "label": "empty"}; Ctrl-D ends')
-        if args.state:
+        if args.state and "argparse" in sys.modules:
             _unload_parsers()
         run_on_stdio(model_settings(args), args.state)
         return

@@ -3,8 +3,8 @@
 import csv
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from unicodedata import normalize
 
+from recurra.formats.cells import plain_number
 from recurra.formats.lines import MAX_LINE_BYTES
 from recurra.formats.name_words import fold
 from recurra.formats.numbers import MISSING_WORDS, parse_number
@@ -95,6 +95,8 @@ def _split(line: Line, separator: str, following: LinesAhead, reject: Reject) ->
         if is_undecoded(text):
             reject(number, UNREADABLE)
             return None
+        from unicodedata import normalize
+
         text = normalize("NFC", text)  # macOS may write an accent apart from its letter.
     if '"' not in text:
         return text.removesuffix("\n").split(separator)
@@ -170,9 +172,8 @@ def _find_header(rows: list[Cells], wanted: set[str]) -> Cells:
         is_data = values > 0 and 2 * values >= usual_values and not _is_comment(cells)
         is_numbered = len(cells) > 2 and cells[:-1] == [str(index) for index in range(len(cells) - 1)] and best is None
         if is_data and not named and not is_numbered:
-            full_rows += _filled(cells) >= max(
-                3, usual_filled
-            )  # One may be a title, such as "Logged,2025-01-31,12:00".
+            # One may be a title, such as "Logged,2025-01-31,12:00".
+            full_rows += _filled(cells) >= max(3, usual_filled)
             if full_rows == 2 or (best and _filled(best[1]) >= usual_filled):
                 break
         elif 2 * _filled(cells) >= usual_filled:
@@ -201,7 +202,7 @@ def _median(counts: Iterable[int]) -> int:
 
 
 def _is_value(cell: str) -> bool:
-    return parse_number(cell) is not None or is_written_time(cell.strip())
+    return plain_number(cell, ".") is not None or parse_number(cell) is not None or is_written_time(cell.strip())
 
 
 def _is_comment(cells: list[str]) -> bool:
@@ -209,7 +210,7 @@ def _is_comment(cells: list[str]) -> bool:
 
 
 def _filled(cells: list[str]) -> int:
-    return sum(bool(cell.strip()) for cell in cells)
+    return len(list(filter(None, map(str.strip, cells))))
 
 
 def _extent(cells: list[str]) -> int:

@@ -29,6 +29,17 @@ def parse_line(line: bytes | None, whole: tuple[str, ...] = SINGLE_VALUED) -> di
     return scan_object(line, whole) or _parse_any(line, whole)
 
 
+def gather_words(row: dict[str, object], name: str) -> None:
+    """Make text of a list of words, or an object of word counts, that was flattened: "note.0": "leak", "note.leak": 2.
+
+    As text, its words are the same as those of a sentence. The learner would take a list's items as they are spelt.
+    """
+    prefix = f"{name}."
+    parts = [(key.removeprefix(prefix), row.pop(key)) for key in list(row) if key.startswith(prefix)]
+    if parts:
+        row[name] = " ".join([value if isinstance(value, str) else word for word, value in parts if value])
+
+
 def _parse_any(line: bytes, whole: tuple[str, ...]) -> dict[str, object] | None:
     import json  # Flat lines never need it, and it is slow to import.
 

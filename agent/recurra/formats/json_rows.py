@@ -1,15 +1,17 @@
 """A recording of JSON lines as rows."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from recurra.formats.columns import Column
-from recurra.formats.json_lines import BadLine, parse_line
+from recurra.formats.json_lines import BadLine, gather_words, parse_line
 from recurra.formats.layout import Layout, Row
 from recurra.formats.names import find, found, not_found
 from recurra.formats.non_features import IDENTIFIER, TIME
+from recurra.formats.plain_json import scan_object
 from recurra.formats.source import UNREADABLE, FileError, Line, Reject, is_undecoded
 from recurra.formats.times import is_written_time
 
@@ -42,19 +44,20 @@ class JsonRows:
         self.row_id: object = None
         self._layout = layout
         self._single_valued = ("id", *(layout.flags.label or ["label"]))
+        self._texts = layout.flags.text
         self._unseen = layout.flags.named_columns()
-        self._with_text: set[str] = set()
-        samples: dict[str, list[str]] = {}
+        samples = defaultdict[str, list[object]](list)
         for _, text in sample:
             with suppress(BadLine):
                 for name, value in self._parse(text).items():
-                    samples.setdefault(name, []).append("" if value is None else str(value))
-                    if isinstance(value, str):
-                        self._with_text.add(name)
-        layout.judge(samples, trust_points=True)
+                    samples[name].append(value)
+        self._with_text = {name for name, values in samples.items() if str in map(type, values)}
+        cells = {name: [str(value) for value in values if value is not None] for name, values in samples.items()}
+        layout.judge(cells, trust_points=True)
 
     def rows(self, lines: Iterable[Line], reject: Reject) -> Iterator[Row]:
         shapes: dict[tuple[str, ...], _Shape] = {}
+        last_names = None
         layout, time = self._layout, self._layout.time
         has_sentinels = bool(layout.flags.missing)
         for number, text in lines:
@@ -63,15 +66,16 @@ class JsonRows:
             except BadLine as error:
                 reject(number, str(error))
                 continue
-            if (shape := shapes.get(names := tuple(row))) is None:
-                if len(shapes) == MAX_SHAPES:
-                    shapes.clear()
-                shape = shapes[names] = self._shape(row)
-            label_name, is_late_label, times, dropped, renamed, converted = shape
+            if (names := tuple(row)) != last_names:
+                if (shape := shapes.get(last_names := names)) is None:
+                    if len(shapes) == MAX_SHAPES:
+                        shapes.clear()
+                    shape = shapes[names] = self._shape(row)
+                label_name, is_late_label, times, dropped, renamed, converted = shape
             moment = time.read([row[name] for name in times]) if time and times else None
             self.row_id = row.get("id")
-            label = None if label_name is None else row[label_name]
-            if not isinstance(label, str | int | float) or (has_sentinels and layout.is_sentinel(label)):
+            label: Any = None if label_name is None else row[label_name]
+            if has_sentinels and layout.is_sentinel(label):
                 label = None
             if is_late_label:
                 yield number, None, label, None
@@ -92,7 +96,15 @@ class JsonRows:
     def _parse(self, text: str) -> dict[str, object]:
         if not text.isascii() and is_undecoded(text):
             raise BadLine(UNREADABLE)
-        row = parse_line(text.encode(), self._single_valued) or {}
+        line = text.encode()
+        row = scan_object(line, self._single_valued) or self._parse_odd(line)
+        for name in self._texts:
+            if name not in row:
+                gather_words(row, name)
+        return row
+
+    def _parse_odd(self, line: bytes) -> dict[str, object]:
+        row = parse_line(line, self._single_valued) or {}
         for name in self._single_valued:
             if type(row.get(name)) in (list, dict):
                 raise BadLine(f"{name} must be a single value, not a list or an object")

@@ -42,8 +42,9 @@ class Screen:
     def apply(self, values: dict[str, Any]) -> None:
         """Change a row in place."""
         if self._missing:
-            for name in [name for name, value in values.items() if self._is_missing(value)]:
-                del values[name]
+            for name, value in list(values.items()):
+                if value in self._missing if type(value) is float else self._is_missing(value):
+                    del values[name]
         if self._plain.issuperset(values):
             return
         self._max_names = max(self._max_names, 2 * min(len(values), MAX_WIDTH))

@@ -41,7 +41,7 @@ def parse_time(value: object, day_first: bool | None = None) -> Moment:
     try:
         if isinstance(value, str):
             return _from_text(value.strip(), day_first)
-        if isinstance(value, int | float) and not isinstance(value, bool):
+        if isinstance(value, (int, float)) and not isinstance(value, bool):
             return _from_number(value)
     except AmbiguousDate:
         raise
@@ -92,6 +92,8 @@ def _from_number(seconds: float) -> Moment:
 
 def _from_text(text: str, day_first: bool | None) -> Moment:
     if ":" not in text:
+        if len(text) not in (8, 14) and text.isdecimal():
+            return _from_number(float(text))
         if re.fullmatch(r"(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d([0-2]\d[0-5]\d[0-5]\d)?", text):  # 20250131203000
             text = f"{text[:8]}T{text[8:] or '00'}"
         elif re.fullmatch(r"[-+]?\d+([.,]\d*)?([eE][-+]?\d+)?", text):

@@ -1,56 +1,82 @@
 """Strict JSON, in ASCII, for whatever the agent puts out."""
 
+cimport cython
+from cpython.long cimport PyLong_AsLongLongAndOverflow
+from cpython.unicode cimport PyUnicode_AsUTF8AndSize
 from libc.math cimport isfinite
+from libc.string cimport memcpy, strlen
+
+from recurra.support.buffer cimport Buffer, claim, contents, release
 
 
-cdef list CONFIDENCES = [f', "confidence": {thousandths / 1000.0}, "concept": ' for thousandths in range(1001)]
-
-
+@cython.final
 cdef class OutputLines:
     """Gathers answers and events as JSON lines. An answer is put together from pieces, which `json` is too slow for."""
 
-    cdef list pieces
+    cdef Buffer text
 
-    def __init__(self):
-        self.pieces = []
+    def __dealloc__(self):
+        release(&self.text)
 
     def __bool__(self):
-        return bool(self.pieces)
+        return self.text.size > 0
 
     def answer(self, id, prediction, double confidence, concept):
-        cdef list pieces = self.pieces
+        cdef int thousandths = <int>(min(confidence, 1.0) * 1000 + 0.5) if confidence > 0 else 0
         if id is None:
-            pieces.append('{"prediction": ')
+            self.put(b'{"prediction": ')
         else:
-            pieces.append('{"id": ')
-            self.add(id)
-            pieces.append(', "prediction": ')
-        self.add(prediction)
-        pieces.append(CONFIDENCES[<int>(min(confidence, 1.0) * 1000 + 0.5) if confidence > 0 else 0])
-        self.add(concept)
-        pieces.append("}\n")
+            self.put(b'{"id": ')
+            self.put_value(id)
+            self.put(b', "prediction": ')
+        self.put_value(prediction)
+        self.put(b', "confidence": ')
+        self.put_digits(thousandths // 1000, 1)
+        self.put(b".")
+        if thousandths % 10:
+            self.put_digits(thousandths % 1000, 3)
+        elif thousandths % 100:
+            self.put_digits(thousandths % 1000 // 10, 2)
+        else:
+            self.put_digits(thousandths % 1000 // 100, 1)
+        self.put(b', "concept": ')
+        self.put_value(concept)
+        self.put(b"}\n")
 
     def event(self, event):
-        self.pieces.append(to_json(event) + "\n")
+        self.put_value(event)
+        self.put(b"\n")
 
     def take(self):
-        data = "".join(self.pieces).encode()
-        self.pieces = []
+        data = contents(&self.text)
+        self.text.size = 0
         return data
 
-    cdef add(self, value):
-        if type(value) is int:
-            self.pieces.append(str(value))
-        elif type(value) is str and needs_no_escape(value):
-            self.pieces.append('"')
-            self.pieces.append(value)
-            self.pieces.append('"')
-        elif value is None:
-            self.pieces.append("null")
-        elif type(value) is bool:
-            self.pieces.append("true" if value else "false")
-        else:
-            self.pieces.append(to_json(value))
+    cdef inline int put(self, const char* text) except -1:
+        cdef size_t size = strlen(text)
+        memcpy(claim(&self.text, size), text, size)
+        return 0
+
+    cdef int put_digits(self, long long number, int least) except -1:
+        if number >= 10 or least > 1:
+            self.put_digits(number // 10, least - 1)
+        claim(&self.text, 1)[0] = c"0" + number % 10
+        return 0
+
+    cdef int put_value(self, value) except -1:
+        cdef int overflow = 0
+        cdef long long number = PyLong_AsLongLongAndOverflow(value, &overflow) if type(value) is int else -1
+        cdef Py_ssize_t size
+        if number >= 0:
+            return self.put_digits(number, 1)
+        if type(value) is str and needs_no_escape(value):
+            self.put(b'"')
+            self.put(PyUnicode_AsUTF8AndSize(value, &size))
+            return self.put(b'"')
+        if value is None or type(value) is bool:
+            return self.put(b"null") if value is None else self.put(b"true") if value else self.put(b"false")
+        text = (str(value) if type(value) is int else to_json(value)).encode()
+        return self.put(text)
 
 
 def to_json(value):

@@ -3,7 +3,7 @@
 It is compiled because a prediction takes no longer than a few Python calls.
 """
 
-from recurra.formats.json_lines import SINGLE_VALUED, parse_line
+from recurra.formats.json_lines import SINGLE_VALUED, gather_words, parse_line
 from recurra.formats.plain_json import scan_object
 from recurra.formats.screen import Screen
 from recurra.support.log import warn
@@ -146,14 +146,3 @@ cpdef checked_id(id):
     if len(id) > MAX_ID_LENGTH:
         raise ValueError(f"an id is longer than {MAX_ID_LENGTH} characters")
     return id
-
-
-cdef gather_words(dict values, str name):
-    """A list of words, or an object of word counts, arrives flattened: "note.0": "leak", or "note.leak": 2.
-
-    It becomes text, so that its words are the same as those of a sentence. The learner would not fold their case.
-    """
-    prefix = f"{name}."
-    parts = [(key.removeprefix(prefix), values.pop(key)) for key in list(values) if key.startswith(prefix)]
-    if parts:
-        values[name] = " ".join([value if isinstance(value, str) else word for word, value in parts if value])

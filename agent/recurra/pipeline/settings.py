@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from recurra import Classifier
 from recurra.core.learners.options import parse_learner
 from recurra.support.log import say
 
 if TYPE_CHECKING:
+    from recurra import Classifier
     from recurra.envelope import Sliceable
 
 HOUR = "hour_of_day"
@@ -37,12 +37,16 @@ class Settings(NamedTuple):
     def field_names(self) -> list[str]:
         return [*(self.context or ()), *(self.text or ()), *(self.ignore or ()), *self.time_names()]
 
-    def new_model(self) -> Classifier:
+    def new_model(self) -> "Classifier":
+        from recurra import Classifier
+
         given: dict[str, Any] = {"budget": self.budget, "learner": self.learner, "seed": self.seed}
         options = {name: value for name, value in given.items() if value is not None}
         return Classifier(context=self._all_context(), text=self.text or (), **options)
 
-    def load_model(self, data: "Sliceable") -> Classifier:
+    def load_model(self, data: "Sliceable") -> "Classifier":
+        from recurra import Classifier
+
         model = Classifier.from_bytes(data, budget=self.budget, context=self._all_context(), text=self.text or ())
         if self.learner is not None and parse_learner(self.learner) != parse_learner(model.learner):
             raise ValueError(f"the saved model's learner is {model.learner}, and cannot become {self.learner}")

@@ -10,6 +10,7 @@ from recurra import Classifier, StateError
 from recurra.labels.desk import LabelDesk
 from recurra.pipeline.remembering import RememberingPipeline
 from recurra.pipeline.settings import Settings
+from recurra.service.heap import keep_small
 from recurra.store.checkpoints import Checkpoints, Parts, PartsToWrite
 from recurra.store.folder import StateFolder, touch
 from recurra.store.history import DEFAULT_MAX_AGE, DEFAULT_MAX_SIZE, History
@@ -42,6 +43,7 @@ class Agent:
         max_size: int = DEFAULT_MAX_SIZE,
         clock: Clock | None = None,
     ) -> None:
+        keep_small()
         self.clock = clock or Clock()
         self.started = self.clock.now()
         self.saved_at: float | None = None  # monotonic

@@ -1,13 +1,17 @@
 """What can be asked of an agent: through its socket, or directly while it is not running."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from recurra.service.agent import Agent
-from recurra.service.control import Message
 from recurra.service.sampler import Sampler
 from recurra.service.status import status_of
 from recurra.store.journal import GivenLabel
+
+if TYPE_CHECKING:
+    from recurra.service.control import Message  # the socket module is slow to import
 
 _NUMBER = (int, float)
 _LABEL = (str, int, float, bool)

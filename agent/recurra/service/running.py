@@ -1,7 +1,8 @@
 """Puts a running agent together: the plain one on stdin and stdout, and the one with a state folder."""
 
+import math
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING
 
@@ -9,6 +10,7 @@ from recurra.pipeline.flow import Pipeline
 from recurra.pipeline.settings import Settings
 from recurra.service.loop import Loop
 from recurra.service.stdio import LineReader, LineWriter, write_stdout
+from recurra.support.lasting import lasting
 from recurra.support.log import say
 
 if TYPE_CHECKING:
@@ -21,10 +23,11 @@ def run_on_stdio(settings: Settings, state: str | None) -> None:
         if state is None:
             pipeline = Pipeline(settings.new_model(), settings, live=True)
         else:
-            from recurra.service.agent import Agent
+            with lasting():
+                from recurra.service.agent import Agent
 
             agent = stack.enter_context(Agent(state, settings))
-            stack.enter_context(serving(agent, loop))
+            stack.enter_context(serving(agent, loop, answer_first=True))
             pipeline = agent.pipeline
         writer = LineWriter(loop, write_stdout)
         pipeline.on_answer, pipeline.on_event = writer.lines.answer, writer.lines.event
@@ -33,10 +36,10 @@ def run_on_stdio(settings: Settings, state: str | None) -> None:
 
 
 @contextmanager
-def serving(agent: "Agent", loop: Loop, socket: str | None = None, group: int = -1) -> Iterator["Requests"]:
-    """Give an agent its timers and its control socket."""
-    from recurra.service.control import SOCKET_NAME, ControlServer
-    from recurra.service.registry import announced
+def serving(
+    agent: "Agent", loop: Loop, socket: str | None = None, group: int = -1, answer_first: bool = False
+) -> Iterator["Requests"]:
+    """Give an agent its timers and its control socket. With `answer_first`, input that is waiting goes before that."""
     from recurra.service.requests import Requests
 
     requests = Requests(agent)
@@ -44,6 +47,24 @@ def serving(agent: "Agent", loop: Loop, socket: str | None = None, group: int = 
     loop.timers += agent, requests.sampler
     if agent.pipeline.frozen:
         say("learning is frozen; `recurra unfreeze` resumes it")
+    with ExitStack() as stack:
+
+        def listen() -> None:
+            stack.enter_context(_listening(agent, loop, requests, socket, group))
+
+        stack.callback(requests.sampler.close)
+        if answer_first:
+            loop.timers.append(_Once(listen))
+        else:
+            listen()
+        yield requests
+
+
+@contextmanager
+def _listening(agent: "Agent", loop: Loop, requests: "Requests", socket: str | None, group: int) -> Iterator[None]:
+    from recurra.service.control import SOCKET_NAME, ControlServer
+    from recurra.service.registry import announced
+
     usual_place = agent.folder.file(SOCKET_NAME)
     with ExitStack() as stack:
         try:
@@ -57,9 +78,20 @@ def serving(agent: "Agent", loop: Loop, socket: str | None = None, group: int = 
                 raise
             # A full disk, or a memory card's FAT, cannot hold a socket.
             say(f"{error}; commands such as `recurra status` will not reach this agent")
-        stack.callback(requests.sampler.close)
         stack.enter_context(announced(agent.folder.path))
-        yield requests
+        yield
+
+
+class _Once:
+    """A timer for the end of the loop's first turn."""
+
+    def __init__(self, action: Callable[[], None]) -> None:
+        self.deadline = 0.0
+        self._action = action
+
+    def tick(self, now: float) -> None:
+        self.deadline = math.inf
+        self._action()
 
 
 def run_to_end(loop: Loop, pipeline: Pipeline, writer: LineWriter) -> None:

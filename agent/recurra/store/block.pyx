@@ -11,13 +11,14 @@ from cpython.dict cimport PyDict_Next
 from cpython.float cimport PyFloat_AS_DOUBLE
 from cpython.list cimport PyList_GET_ITEM
 from cpython.long cimport PyLong_AsLongLongAndOverflow
-from cpython.mem cimport PyMem_Free, PyMem_Realloc
 from cpython.object cimport PyObject
 from cpython.unicode cimport PyUnicode_AsUTF8AndSize
 from libc.float cimport FLT_MAX
 from libc.math cimport fabs
 from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memcmp, memcpy
+
+from recurra.support.buffer cimport Buffer, claim, contents, release
 
 from recurra.store.packing import pack, unpacker_at
 
@@ -27,12 +28,6 @@ cdef enum:
     OFFSET_BYTES = 3
     FIELDS = 10
     VALUES = 5  # their place in an entry
-
-
-cdef struct Buffer:
-    uint8_t* data
-    Py_ssize_t size
-    Py_ssize_t room
 
 
 cdef struct Span:  # of an id, within `ids`
@@ -60,8 +55,8 @@ cdef class OpenBlock:
         self.first = first
 
     def __dealloc__(self):
-        PyMem_Free(self.packed.data)
-        PyMem_Free(self.index.data)
+        release(&self.packed)
+        release(&self.index)
 
     def add(self, arrived, dated, row, id, dict values, prediction, label, frozen):
         """Returns the bytes that the entry takes. If it raises, the block is as it was."""
@@ -95,10 +90,10 @@ cdef class OpenBlock:
         return (self.arrived_from, self.arrived_to, self.dated_from, self.dated_to, *ranks)
 
     def ids(self):
-        return self.index.data[:self.index.size] if self.index.size else b""
+        return contents(&self.index)
 
     def entries(self):
-        return self.packed.data[:self.packed.size] if self.packed.size else b""
+        return contents(&self.packed)
 
     cdef put_entry(self, arrived, dated, row, id, dict values, prediction, label, frozen):
         cdef Buffer* packed = &self.packed
@@ -248,19 +243,4 @@ cdef inline int put_tagged(Buffer* buffer, uint8_t tag, uint64_t bits, int size)
     to[0] = tag
     for place in range(size):
         to[size - place] = <uint8_t>(bits >> 8 * place)
-    return 0
-
-
-cdef inline uint8_t* claim(Buffer* buffer, Py_ssize_t size) except NULL:
-    if buffer.size + size > buffer.room:
-        grow(buffer, buffer.size + size)
-    buffer.size += size
-    return buffer.data + buffer.size - size
-
-
-cdef int grow(Buffer* buffer, Py_ssize_t needed) except -1:
-    cdef void* data = PyMem_Realloc(buffer.data, 4 * needed)
-    if data == NULL:
-        raise MemoryError
-    buffer.data, buffer.room = <uint8_t*>data, 4 * needed
     return 0

@@ -6,8 +6,7 @@ import sqlite3
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
-from io import BytesIO
-from typing import TypeVar
+from typing import TypeVar, cast
 
 from recurra.errors import DamagedState, StateError
 from recurra.store.database import connect, is_damage
@@ -21,9 +20,12 @@ PREVIOUS = "previous.sqlite"
 _UNFINISHED = "unfinished.sqlite"
 
 # A part is kept in chunks, each compressed by itself, so that it need never be whole in memory.
-_CHUNK_SIZE = 1 << 14
+# At this size the C library gives a chunk's memory back to the system as soon as it is freed; see service/heap.pyx.
+_CHUNK_SIZE = 1 << 15
+_MAX_KEPT_CHUNKS = 66  # a model of the default budget
 
-# Nothing reads the file before it is renamed, so it needs no journal.
+# Nothing reads the file before it is renamed, so it needs no journal. A part's CRC covers its name, its chunks as they
+# are stored, and its size.
 _SCHEMA = """
 PRAGMA journal_mode = OFF;
 PRAGMA cache_size = -64;
@@ -34,34 +36,57 @@ CREATE TABLE chunk (data BLOB);
 
 
 class Part:
-    """The bytes of one part, read from its open file as they are sliced or iterated."""
+    """The bytes of one part, read from its open file as they are sliced or iterated.
+
+    A load goes over them three times, so sliced chunks are kept, until `take` shows that the load has passed them.
+    """
 
     def __init__(self, connection: sqlite3.Connection, first_chunk: int, size: int) -> None:
         self._connection = connection
         self._first_chunk = first_chunk
         self._size = size
-        self._latest = -1, b""
+        self._kept: dict[int, bytes] = {}
+        self._passed = 0
 
     def __len__(self) -> int:
         return self._size
 
     def __iter__(self) -> Iterator[bytes]:
-        return map(self._chunk, range(math.ceil(self._size / _CHUNK_SIZE)))
+        return map(_expanded, self.stored_chunks())
 
     def __getitem__(self, span: slice) -> bytes:
         start, stop, _ = span.indices(self._size)
-        found = BytesIO()
-        for at in range(start - start % _CHUNK_SIZE, stop, _CHUNK_SIZE):
-            found.write(self._chunk(at // _CHUNK_SIZE)[max(0, start - at) : stop - at])
-        return found.getvalue()
+        starts = range(start - start % _CHUNK_SIZE, stop, _CHUNK_SIZE)
+        return b"".join([self._chunk(at // _CHUNK_SIZE)[max(0, start - at) : stop - at] for at in starts])
 
-    def _chunk(self, number: int) -> bytes:
-        if self._latest[0] != number:
-            [(data,)] = self._connection.execute(
-                "SELECT data FROM chunk WHERE rowid = ?", (self._first_chunk + number,)
-            )
-            self._latest = number, zlib.decompress(data)
-        return self._latest[1]
+    def take(self, span: slice) -> bytes:
+        """A slice, after which nothing before its end is likely to be asked for."""
+        data = self[span]
+        while self._passed < min(span.stop, self._size) // _CHUNK_SIZE:
+            self._kept.pop(self._passed, None)
+            self._passed += 1
+        return data
+
+    def stored_chunks(self) -> Iterator[bytes]:
+        return map(self._stored_chunk, range(math.ceil(self._size / _CHUNK_SIZE)))
+
+    def _chunk(self, number: int) -> memoryview:
+        if number not in self._kept:
+            if len(self._kept) == _MAX_KEPT_CHUNKS:
+                self._kept.popitem()  # the newest
+            self._kept[number] = _expanded(self._stored_chunk(number))
+        return memoryview(self._kept[number])
+
+    def _stored_chunk(self, number: int) -> bytes:
+        [(data,)] = self._connection.execute("SELECT data FROM chunk WHERE rowid = ?", (self._first_chunk + number,))
+        return cast(bytes, data)
+
+
+def _expanded(chunk: bytes) -> bytes:
+    try:
+        return zlib.decompress(chunk, bufsize=_CHUNK_SIZE)
+    except zlib.error as error:
+        raise DamagedState(f"the file is damaged ({error})") from None
 
 
 Parts = dict[str, Part]
@@ -81,7 +106,7 @@ def opened_checkpoint(path: str) -> Iterator[Parts]:
     with ExitStack() as stack:
         try:
             parts = _checked_parts(stack.enter_context(closing(connect(path))))
-        except (sqlite3.Error, zlib.error, ValueError, TypeError, OverflowError) as error:
+        except (sqlite3.Error, ValueError, TypeError, OverflowError) as error:
             if is_damage(error):
                 raise DamagedState(f"the file is damaged ({error})") from None
             raise OSError(f"{path}: {error}") from None
@@ -146,8 +171,10 @@ def _write_file(path: str, parts: PartsToWrite) -> None:
         for name, pieces in parts.items():
             first_chunk, size, checksum = chunks + 1, 0, zlib.crc32(name.encode())
             for chunk in _in_chunks([pieces] if isinstance(pieces, bytes) else pieces):
-                connection.execute("INSERT INTO chunk VALUES (?)", (compress(chunk),))
-                chunks, size, checksum = chunks + 1, size + len(chunk), zlib.crc32(chunk, checksum)
+                stored = compress(chunk)
+                connection.execute("INSERT INTO chunk VALUES (?)", (stored,))
+                chunks, size, checksum = chunks + 1, size + len(chunk), zlib.crc32(stored, checksum)
+            checksum = zlib.crc32(b"%d" % size, checksum)
             connection.execute("INSERT INTO part VALUES (?, ?, ?, ?)", (name, first_chunk, size, checksum))
         connection.execute(f"PRAGMA user_version = {len(parts)}")
         connection.commit()
@@ -170,10 +197,10 @@ def _checked_parts(connection: sqlite3.Connection) -> Parts:
     parts: Parts = {}
     for name, first_chunk, size, checksum in connection.execute("SELECT * FROM part").fetchall():
         parts[name] = Part(connection, first_chunk, size)
-        found_size, found = 0, zlib.crc32(str(name).encode())
-        for chunk in parts[name]:
-            found_size, found = found_size + len(chunk), zlib.crc32(chunk, found)
-        if (found_size, found) != (size, checksum):
+        found = zlib.crc32(str(name).encode())
+        for stored in parts[name].stored_chunks():
+            found = zlib.crc32(stored, found)
+        if zlib.crc32(b"%d" % size, found) != checksum:
             raise ValueError("a part's checksum is wrong")
     if not parts or connection.execute("PRAGMA user_version").fetchone() != (len(parts),):
         raise ValueError("a part is missing")

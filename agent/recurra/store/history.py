@@ -185,8 +185,9 @@ class History:
         self.serial += 1
         if block.is_full:
             self._open = None
-            self.deadline = min(self.deadline, self._gathering_since + _BURST_SECONDS)
-            if self.deadline <= self._now or len(self._gathered) == _BURST_BLOCKS:
+            wait = _BURST_SECONDS if len(self._gathered) < _BURST_BLOCKS else 0
+            self.deadline = min(self.deadline, self._gathering_since + wait)
+            if len(self._gathered) > _BURST_BLOCKS:  # otherwise the answers go out first
                 self.flush()
         return True
 
@@ -280,7 +281,7 @@ class History:
     def _write(self, connection: Connection, blocks: list[OpenBlock]) -> None:
         size = self.size
         for block in blocks:
-            ids, entries = block.ids(), compress(block.entries(), level=1 if len(blocks) == 1 else 0)
+            ids, entries = block.ids(), compress(block.entries(), level=1 if len(blocks) <= 2 else 0)
             its_size = len(ids) + len(entries)
             size = self._make_room(connection, size, its_size) + its_size
             columns = (

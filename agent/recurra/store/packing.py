@@ -12,8 +12,8 @@ pack = msgpack.Packer(default=str).pack
 
 
 def compress(data: bytes | bytearray, level: int = 1) -> bytes:
-    """With a checksum, which SQLite lacks; level 0 adds only that. It needs an eighth of zlib's usual memory."""
-    compressor = zlib.compressobj(level, zlib.DEFLATED, 12, 5)
+    """With a checksum, which SQLite lacks; level 0 adds only that. It needs a third of zlib's usual memory."""
+    compressor = zlib.compressobj(level, zlib.DEFLATED, 12, 7)
     return compressor.compress(data) + compressor.flush()
 
 
