@@ -17,8 +17,9 @@ cdef class Windows:
     """Windows are counted in samples, so a file gives the same features as the live signal did."""
 
     cdef public int slowdown  # stretches the step only: a slower rate would change what the features mean
-    cdef object config, not_channels, window
-    cdef object apply_screen, add_sample
+    cdef object config, not_channels, screen, window
+    cdef object add_sample    # the window's method
+    cdef bint is_settled      # the screen will change no channel
     cdef dict channels        # for each: its statistics' names, None for those not wanted, and its bands' names
     cdef dict others          # the last values of the fields that are no channels
     cdef list correlations    # (name, first channel, second channel)
@@ -31,7 +32,7 @@ cdef class Windows:
     def __init__(self, config, not_channels):
         self.slowdown = 1
         self.config, self.not_channels, self.bands = config, not_channels, tuple(config.bands)
-        self.apply_screen = Screen([*not_channels, *filter(has_hint, config.channels)], by_name_only=True).apply
+        self.screen = Screen([*not_channels, *filter(has_hint, config.channels)], by_name_only=True)
         self.size, self.step = config.samples, config.step_samples
         self.others = {}
         self.use(config.channels)
@@ -51,7 +52,7 @@ cdef class Windows:
             if first in channels and second in channels
         ]
         self.window = Window(channels, self.size, config.rate)
-        self.add_sample = self.window.add
+        self.add_sample, self.is_settled = self.window.add, False
         self.restart()
 
     def restart(self):
@@ -62,11 +63,7 @@ cdef class Windows:
 
     def add(self, dict sample not None, label=None):
         """Returns the features and label of the window that this sample completes, if it completes one."""
-        self.apply_screen(sample)
-        for name, value in sample.items():
-            if name not in self.channels:
-                self.sort_field(name, value)
-        if not self.add_sample(sample):
+        if not self.store(sample):
             if not self.seen:
                 raise ValueError(f"the reading has none of the window's channels, only {', '.join(sample)[:200]}")
             return None
@@ -83,6 +80,19 @@ cdef class Windows:
         cdef long long start = self.seen - self.size
         # A window that straddles two labels is an example of neither.
         return self.features(), self.label if self.other_label_seen < start <= self.label_seen else None
+
+    cdef Py_ssize_t store(self, dict sample) except -1:
+        """Returns how many channels the sample has."""
+        cdef Py_ssize_t found = self.add_sample(sample) if self.is_settled else 0
+        if found < len(sample):
+            self.screen.apply(sample)
+            for name, value in sample.items():
+                if name not in self.channels:
+                    self.sort_field(name, value)
+            if not self.is_settled:  # as also after a new channel, which starts a new window
+                found = self.add_sample(sample)
+                self.is_settled = self.screen.passes(self.channels)
+        return found
 
     cdef sort_field(self, name, value):
         """A new number becomes a channel, unless the channels are listed. Any other field passes on its last value."""

@@ -15,9 +15,10 @@ from recurra.core.base.moments cimport Moments, moments_correlation, no_moments
 
 # Larger values count as missing: their squares would overflow.
 cdef double LARGEST = 1e100
+cdef object ABSENT = object()
 
 
-cdef double number_in(object value) except? -1:
+cdef inline double number_in(object value) except? -1:
     """The value as a double, or NaN if it is not a usable number."""
     cdef double number
     if PyFloat_Check(value):
@@ -167,20 +168,22 @@ cdef class Window:
         PyMem_Free(self.samples)
 
     def add(self, dict sample not None):
-        """Stores the sample's channels, and says whether it had any. One that has none is not a sample."""
-        cdef Py_ssize_t channel
+        """Stores the sample's channels, and returns how many it had. One that has none is not a sample."""
+        cdef Py_ssize_t channel, found = 0
         for name in self.channels:
             if name in sample:
                 break
         else:
-            return False
+            return 0
         if self.head == self.size:
             self.head, self.is_wrapped = 0, True
             self.lap += 1
         for channel in range(len(self.channels)):
-            self.samples[channel * self.size + self.head] = number_in(sample.get(self.channels[channel]))
+            value = sample.get(self.channels[channel], ABSENT)
+            found += value is not ABSENT
+            self.samples[channel * self.size + self.head] = number_in(value)
         self.head += 1
-        return True
+        return found
 
     def clear(self):
         self.head, self.is_wrapped = 0, False
