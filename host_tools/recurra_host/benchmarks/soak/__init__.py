@@ -10,6 +10,7 @@ import time
 from pathlib import Path
 
 from recurra.support.display import table
+from recurra_host.benchmarks.processes import cpu_seconds
 from recurra_host.benchmarks.soak.disturbances import DISTURBANCES, missed_labels
 from recurra_host.benchmarks.soak.gauges import Sample, gauging, trends
 from recurra_host.benchmarks.soak.rig import Rig, rigged
@@ -25,21 +26,21 @@ def main(argv: list[str]) -> None:
     args = parser.parse_args(argv)
     with tempfile.TemporaryDirectory() as folder, rigged(Path(folder), args.budget, 60 * args.minutes) as rig:
         with gauging(rig.agent) as samples:
-            rounds = _disturb(rig, args.rows)
+            rounds = _disturb(rig, args.rows, samples)
         faults = _report(rig, rounds, samples) + rig.stop()
     if faults:
         raise SystemExit("\n".join(f"the soak failed: {fault}" for fault in faults))
     print("the soak passed")
 
 
-def _disturb(rig: Rig, rows: int) -> int:
+def _disturb(rig: Rig, rows: int, samples: list[Sample]) -> int:
     """Returns the number of rounds."""
     rounds = 0
     while rounds < LEAST_ROUNDS or rig.traffic.answered.total() < rows:
         rounds += 1
         for disturb in DISTURBANCES.values():
             disturb(rig, rounds)
-        print(f"round {rounds}: {rig.traffic.answered.total():,} rows answered", flush=True)
+        print(f"round {rounds}: {rig.traffic.answered.total():,} rows answered, RSS {samples[-1].rss:.1f} MB", flush=True)
     return rounds
 
 
@@ -60,7 +61,8 @@ def _report(rig: Rig, rounds: int, samples: list[Sample]) -> list[str]:
         "bad lines and payloads": status["rejected"],
         "summaries from peers": status["sync"]["summaries_received"],
     }
-    print(f"\n{rounds} rounds in {seconds:.0f} s, each with: {'; '.join(DISTURBANCES)}\n")
+    print(f"\n{rounds} rounds in {seconds:.0f} s, with {cpu_seconds(rig.agent.process.pid):.0f} s of the agent's CPU")
+    print(f"each round had: {'; '.join(DISTURBANCES)}\n")
     print(table([(what, f"{count:,}") for what, count in counts.items()]), end="\n\n")
     found = trends(samples)
     print(table([("", "after warm-up", "at the end", "limit", "peak"), *(trend.cells() for trend in found)]))
