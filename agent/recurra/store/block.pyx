@@ -2,8 +2,8 @@
 
 Its `entries` are msgpack arrays: [place, arrived, dated, row, id, values, prediction, label, frozen, names].
 Rows mostly have the names of the row before, so `names` may be the offset of an earlier entry that lists them.
-Its `ids` have a record for each entry with an id: 0xFF, the id, 0xFE, and the entry's offset in three bytes of seven
-bits. Neither 0xFF nor 0xFE occurs in UTF-8, so a search for the two with an id between them finds only that id.
+Its `ids` have a record for each entry with an id: 0xFF, a hash of the id, and the entry's offset. These two use only
+seven bits a byte, so a search for 0xFF and a hash finds nothing but the starts of records.
 """
 
 cimport cython
@@ -18,6 +18,7 @@ from libc.math cimport fabs
 from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memcmp, memcpy
 
+from recurra.core.base.text cimport hash_text
 from recurra.support.buffer cimport Buffer, claim, contents, release
 
 from recurra.store.packing import pack, unpacker_at
@@ -25,14 +26,10 @@ from recurra.store.packing import pack, unpacker_at
 
 cdef enum:
     FULL_SIZE = 1 << 16
+    MARK_BYTES = 5
     OFFSET_BYTES = 3
     FIELDS = 10
     VALUES = 5  # their place in an entry
-
-
-cdef struct Span:  # of an id, within `ids`
-    Py_ssize_t start
-    Py_ssize_t size
 
 
 @cython.final
@@ -49,7 +46,7 @@ cdef class OpenBlock:
     cdef list names  # of the last row
     cdef Py_ssize_t names_offset
     cdef object arrived_from, arrived_to, dated_from, dated_to
-    cdef Span lowest_id, highest_id
+    cdef object lowest_id, highest_id
 
     def __cinit__(self, first):
         self.first = first
@@ -86,7 +83,7 @@ cdef class OpenBlock:
 
     def bounds(self):
         """The first and the last arrival, the least and the most of the stated times, and of the ids' ranks."""
-        ranks = (self.rank_of(self.lowest_id), self.rank_of(self.highest_id)) if self.index.size else (None, None)
+        ranks = (id_rank(self.lowest_id), id_rank(self.highest_id)) if self.index.size else (None, None)
         return (self.arrived_from, self.arrived_to, self.dated_from, self.dated_to, *ranks)
 
     def ids(self):
@@ -125,31 +122,39 @@ cdef class OpenBlock:
             put(packed, self.names)
 
     cdef put_id(self, id, Py_ssize_t offset):
-        cdef Span span = Span(self.index.size + 1, 0)
-        cdef const char* text = PyUnicode_AsUTF8AndSize(id, &span.size)
-        cdef uint8_t* record = claim(&self.index, span.size + 2 + OFFSET_BYTES)
-        cdef int place
-        record[0], record[span.size + 1] = 0xFF, 0xFE
-        memcpy(record + 1, text, span.size)
-        for place in range(OFFSET_BYTES):
-            record[span.size + 2 + place] = offset >> 7 * place & 0x7F
-        if span.start == 1 or self.ranks_below(span, self.lowest_id):
-            self.lowest_id = span
-        if span.start == 1 or self.ranks_below(self.highest_id, span):
-            self.highest_id = span
-
-    cdef bint ranks_below(self, Span one, Span other) noexcept:
-        if one.size != other.size:
-            return one.size < other.size
-        return memcmp(self.index.data + one.start, self.index.data + other.start, one.size) < 0
-
-    cdef rank_of(self, Span span):
-        return id_rank(self.index.data[span.start:span.start + span.size].decode())
+        cdef uint8_t* record = claim(&self.index, MARK_BYTES + OFFSET_BYTES)
+        write_mark(record, id)
+        write_sevens(record + MARK_BYTES, offset, OFFSET_BYTES)
+        if self.lowest_id is None or ranks_below(id, self.lowest_id):
+            self.lowest_id = id
+        if self.highest_id is None or ranks_below(self.highest_id, id):
+            self.highest_id = id
 
 
 def id_mark(id):
-    """What to search a block's `ids` for."""
-    return b"\xff" + id.encode() + b"\xfe"
+    """What to search a block's `ids` for. Another id may have the same."""
+    cdef uint8_t[MARK_BYTES] mark
+    write_mark(mark, id)
+    return mark[:MARK_BYTES]
+
+
+cdef inline int write_mark(uint8_t* to, id) except -1:
+    to[0] = 0xFF
+    write_sevens(to + 1, hash_text(id) >> 1, MARK_BYTES - 1)
+    return 0
+
+
+cdef inline void write_sevens(uint8_t* to, uint64_t bits, int size) noexcept:
+    cdef int place
+    for place in range(size):
+        to[place] = bits >> 7 * place & 0x7F
+
+
+cdef inline bint ranks_below(one, other) except -1:
+    cdef Py_ssize_t size, other_size
+    cdef const char* text = PyUnicode_AsUTF8AndSize(one, &size)
+    cdef const char* other_text = PyUnicode_AsUTF8AndSize(other, &other_size)
+    return size < other_size if size != other_size else memcmp(text, other_text, size) < 0
 
 
 def id_rank(id):
@@ -163,10 +168,26 @@ def unpack_entries(entries):
     return map(NameFiller(), unpacker_at(entries, 0))
 
 
-def offset_after(ids, mark_end):
-    """The offset of the entry whose `id_mark` ends at this position."""
-    record = ids[mark_end:mark_end + OFFSET_BYTES]
-    return sum([bits << 7 * place for place, bits in enumerate(record)])
+def offsets_of(id, bytes ids not None):
+    """Of the entries that may have this id, oldest first."""
+    cdef const uint8_t* records = ids
+    cdef const uint8_t* record
+    cdef uint8_t[MARK_BYTES] mark
+    cdef Py_ssize_t number, offset
+    cdef list offsets = []
+    write_mark(mark, id)
+    for number in range(len(ids) // (MARK_BYTES + OFFSET_BYTES)):
+        record = records + number * (MARK_BYTES + OFFSET_BYTES)
+        if memcmp(record, mark, MARK_BYTES) == 0:
+            offset = record[MARK_BYTES] | record[MARK_BYTES + 1] << 7 | record[MARK_BYTES + 2] << 14
+            offsets.append(offset)
+    return offsets
+
+
+def place_at(bytes entries not None, Py_ssize_t offset):
+    """The place of an entry, without unpacking the rest."""
+    head = entries[offset + 1:offset + 4]
+    return int.from_bytes(head[1:] if head.startswith(b"\xcd") else head[:1], "big")
 
 
 def unpack_entry(entries, offset):

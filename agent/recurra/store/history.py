@@ -14,7 +14,7 @@ from functools import partial
 from sqlite3 import Connection
 from typing import Any, NamedTuple
 
-from recurra.store.block import OpenBlock, id_mark, id_rank, offset_after, unpack_entries, unpack_entry
+from recurra.store.block import OpenBlock, id_mark, id_rank, offsets_of, place_at, unpack_entries, unpack_entry
 from recurra.store.database import Database
 from recurra.store.packing import compress, pack, unpack
 from recurra.support.allowance import Allowance
@@ -105,14 +105,14 @@ class _Block:
     def at(self, offset: int) -> Entry:
         return self._entry(unpack_entry(self._entries, offset))
 
-    def with_id(self, id: str) -> Iterator[Entry]:
-        """Newest first."""
-        mark = id_mark(id)
+    def with_id(self, id: str, before: float) -> Iterator[Entry]:
+        """Those before a serial, newest first."""
+        from bisect import bisect_left
+
+        offsets = offsets_of(id, self._ids)
+        count = bisect_left(offsets, before - self.first, key=partial(place_at, self._entries))
         try:
-            at = len(self._ids)
-            while (at := self._ids.rfind(mark, 0, at)) >= 0:
-                if (entry := self.at(offset_after(self._ids, at + len(mark)))).id == id:
-                    yield entry
+            yield from (entry for entry in map(self.at, reversed(offsets[:count])) if entry.id == id)
         except _DAMAGE:
             _report_damage()
 
@@ -250,8 +250,6 @@ class History:
         """The newest row with this id, bearing the label that it has been given since, if any."""
         label = None
         for entry in self._with_id(str(id), min(before, self.serial + 1)):
-            if entry.serial >= before:
-                continue
             if entry.values is not None:
                 return entry if label is None else entry._replace(label=label)
             label = entry.label
@@ -332,17 +330,17 @@ class History:
         return self._last_read
 
     def _with_id(self, id: str, before: float) -> Iterator[Entry]:
-        """Entries with this id, newest first, from the blocks that begin before a serial."""
+        """Entries with this id, newest first, from before a serial."""
         mark = id_mark(id)
         for gathered in reversed(self._gathered):
             if gathered.first < before and mark in gathered.ids():
-                yield from _Block.of(gathered).with_id(id)
+                yield from _Block.of(gathered).with_id(id, before)
         # When catching up, a label's row is mostly in the same block.
         if (block := self._last_read) and block.first < before <= block.last + 1:
-            yield from block.with_id(id)
+            yield from block.with_id(id, before)
             before = block.first
         while found := self._read(_NEWEST_BLOCK_WITH_ID, (id_rank(id), before, mark)):
             if (block := self._read_block(found[0][0])) is None:
                 return
-            yield from block.with_id(id)
+            yield from block.with_id(id, before)
             before = block.first
