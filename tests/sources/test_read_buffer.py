@@ -1,11 +1,13 @@
 import random
 import socket
 import time
+from types import SimpleNamespace
 
 import pytest
 from paho.mqtt.client import Client
 from paho.mqtt.enums import CallbackAPIVersion
 
+from recurra.broker import buffer
 from recurra.broker.buffer import ReadBuffer
 
 
@@ -29,15 +31,17 @@ def any_packet(chance):
 class Listener:
     """A client whose broker is the test."""
 
-    def __init__(self, buffered):
+    def __init__(self, buffered, pause=0):
+        self.pause = pause
         self.heard, self.plain = [], 0
         self.client = Client(CallbackAPIVersion.VERSION2, manual_ack=True)
         self.client.on_message = lambda _c, _d, raw: self.heard.append((raw.topic, raw.payload, raw.retain, raw.qos))
         if buffered:
-            ReadBuffer(self.client, self._hear_plain)
+            self.buffer = ReadBuffer(self.client, self._hear_plain)
 
     def _hear_plain(self, topic, payload):
         self.plain += 1
+        self.buffer.pause = self.pause
         self.heard.append((topic, payload, False, 0))
 
     def connection(self, pieces):
@@ -76,3 +80,11 @@ def test_a_length_that_never_ends_closes_the_connection():
     listener = Listener(True)
     assert listener.connection([b"\x30" + b"\xff" * 9]) == Listener(False).connection([b"\x30" + b"\xff" * 9])
     assert listener.heard == []
+
+
+@pytest.mark.parametrize(("at_once", "pauses"), [(1, 3), (3, 20)])
+def test_it_pauses_only_while_that_collects_messages(monkeypatch, at_once, pauses):
+    slept = []
+    monkeypatch.setattr(buffer, "time", SimpleNamespace(monotonic=lambda: 1.0, sleep=slept.append))
+    Listener(True, pause=0.01).connection([packet(0x30, b"\0\1a1") * at_once] * 20)
+    assert slept == [0.01] * pauses

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 CHUNK_BYTES = 1 << 14  # a whole TLS record
 PLAIN_PUBLISH = 0x30  # MQTT 3.1.1's first byte for a message of QoS 0 that is not retained
 LONGEST_HEADER = 5
+MAX_VAIN_PAUSES = 3  # in a row. One may only mean that TCP held the messages back.
+SECONDS_WITHOUT_PAUSES = 1.0
 
 
 class ReadBuffer:
@@ -22,6 +24,9 @@ class ReadBuffer:
     def __init__(self, client: "Client", on_plain: Callable[[str, bytes], None]) -> None:
         self.pause = 0.0  # A handler of a fast signal sets this, to let messages collect and so to wake less often.
         self._client = client
+        self._packets = 0  # since the last pause
+        self._vain_pauses = 0
+        self._no_pause_before = 0.0
         self._on_plain = on_plain
         self._read_packets, self._read_socket = client.loop_read, client._sock_recv
         client.loop_read, client._sock_recv = self._read_all, self._receive  # type: ignore[method-assign]
@@ -38,9 +43,20 @@ class ReadBuffer:
         self.pause = 0.0
         while not (failure := self._read_packets()) and self._at < len(self._data):
             pass
-        if self.pause and (link := self._client.socket()) and not select.select([link], [], [], 0)[0]:
-            time.sleep(self.pause)
+        if self.pause:
+            self._let_more_collect()
         return failure
+
+    def _let_more_collect(self) -> None:
+        now, link = time.monotonic(), self._client.socket()
+        if now < self._no_pause_before or link is None or select.select([link], [], [], 0)[0]:
+            return
+        self._vain_pauses = self._vain_pauses + 1 if self._packets < 2 else 0
+        self._packets = 0
+        if self._vain_pauses > MAX_VAIN_PAUSES:  # The sender is slow, or waits for each answer.
+            self._no_pause_before = now + SECONDS_WITHOUT_PAUSES
+        else:
+            time.sleep(self.pause)
 
     def _receive(self, bufsize: int) -> bytes:
         if self._at == len(self._data):
@@ -60,6 +76,7 @@ class ReadBuffer:
         """Takes the next packet if it is plain and whole. Otherwise it is paho's, who also judges a malformed one."""
         data, start = self._data, self._at
         body, length = start + 1, 0
+        self._packets += 1
         for shift in range(0, 7 * (LONGEST_HEADER - 1), 7):
             if body == len(data):
                 self._cut_header, self._at = data[start:], body

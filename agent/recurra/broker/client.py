@@ -16,23 +16,22 @@ if TYPE_CHECKING:
 
 
 @contextmanager
-def _without_http() -> Iterator[None]:
-    """paho imports urllib.request, and with it megabytes of HTTP and mail, but uses it only if PySocks is installed."""
-    name = "urllib.request"
-    if name in sys.modules or find_spec("socks"):
-        yield
-        return
-    sys.modules[name] = ModuleType(name)
+def _without_unused_imports() -> Iterator[None]:
+    """Each costs megabytes. paho uses hashlib only for WebSockets, and urllib.request only if PySocks is installed."""
+    unused = {"hashlib"} if find_spec("socks") else {"hashlib", "urllib.request"}
+    blanks = {name: ModuleType(name) for name in unused - sys.modules.keys()}
+    sys.modules.update(blanks)
     try:
         yield
     finally:
-        del sys.modules[name]
+        for name in blanks:
+            del sys.modules[name]
 
 
 def new_client(config: MqttConfig, client_id: str, **options: Any) -> "Client":
     """It is not yet connected."""
     try:
-        with _without_http():
+        with _without_unused_imports():
             from paho.mqtt.client import Client
             from paho.mqtt.enums import CallbackAPIVersion
     except ImportError:

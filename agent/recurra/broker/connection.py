@@ -85,7 +85,8 @@ class Broker:
 
     def gather(self, seconds: float) -> None:
         """For a handler of a fast signal: with nothing more to read, lets messages collect, to wake less often."""
-        self._buffer.pause = seconds
+        if not self._unconfirmed:  # the same thread sends our own
+            self._buffer.pause = seconds
 
     def set_will(self, topic: str, payload: str) -> None:
         self._client.will_set(topic, payload, qos=1, retain=True)

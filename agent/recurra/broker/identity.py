@@ -1,6 +1,7 @@
 """The names by which a broker, or a fleet, knows this agent."""
 
 import os
+from zlib import crc32
 
 
 def visitor_id() -> str:
@@ -13,5 +14,5 @@ def lasting_id(home: str) -> str:
 
     node = uuid.getnode()
     is_random = node >> 40 & 1
-    seed = f"{0 if is_random else node} {os.uname().nodename} {os.path.abspath(home)}"
-    return f"recurra{uuid.uuid5(uuid.NAMESPACE_OID, seed).hex[:16]}"
+    seed = os.fsencode(f"{0 if is_random else node} {os.uname().nodename} {os.path.abspath(home)}")
+    return f"recurra{crc32(seed):08x}{crc32(seed[::-1]):08x}"  # hashlib would load OpenSSL

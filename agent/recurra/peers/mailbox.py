@@ -47,6 +47,7 @@ class Mailbox:
         self._client.disconnect()
         if link := self._client.socket():
             link.close()
+        del self._client  # Its callbacks lead back here, which would keep the summaries until a full collection.
 
     def read(self, topics: Collection[str]) -> dict[str, bytes]:
         """The retained message of each topic that has one. The topics are exact, so their number bounds the traffic."""

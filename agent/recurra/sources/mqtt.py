@@ -14,6 +14,7 @@ from recurra.support.log import warn
 MAX_PAYLOAD_BYTES = 1 << 16
 MAX_TOPICS = 1024
 RARE_PER_SECOND = 5
+GATHER_ROWS = 0.01  # Shorter than for a window's samples, since each of these waits for its answer.
 
 
 class MqttSource(Source):
@@ -43,11 +44,10 @@ class MqttSource(Source):
         except ValueError as error:
             self.feed.reject(f"{message.topic[:100]}: {error}")
             return
-        if self._config.window:
-            self.feed.reading(values, message.retained)
-            self._broker.gather(GATHER)
-        else:
-            self.feed.reading(values, message.retained, self._is_rare(message.topic))
+        is_rare = self._is_rare(message.topic)
+        self.feed.reading(values, message.retained, is_rare and not self._config.window)
+        if not is_rare:
+            self._broker.gather(GATHER if self._config.window else GATHER_ROWS)
 
     def _is_news(self, message: Message) -> bool:
         """After a reconnection the broker repeats retained readings. That must not make a stale one fresh."""
