@@ -10,8 +10,8 @@ from recurra.config.agent import AskingConfig
 from recurra.labels.asking import Asker
 from recurra.service.agent import Agent
 from recurra.service.sampler import named_context
+from recurra.store.entries import Entry
 from recurra.store.folder import touch
-from recurra.store.history import Entry
 from recurra.store.journal import GivenLabel
 from recurra.support.log import explain, warn
 

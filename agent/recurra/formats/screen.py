@@ -5,6 +5,7 @@ without the recording's readers being imported. What `replay` found in a file ho
 """
 
 from collections.abc import Collection
+from itertools import filterfalse
 from typing import TYPE_CHECKING, Any
 
 from recurra.formats.name_words import has_hint
@@ -47,8 +48,9 @@ class Screen:
                     del values[name]
         if self._plain.issuperset(values):
             return
-        self._max_names = max(self._max_names, 2 * min(len(values), MAX_WIDTH))
-        for name in [name for name in values if name not in self._plain]:
+        if 2 * len(values) > self._max_names:
+            self._max_names = 2 * min(len(values), MAX_WIDTH)
+        for name in list(filterfalse(self._plain.__contains__, values)):
             value = values[name]
             if name in self._in_text:
                 if type(value) is str:
@@ -104,9 +106,10 @@ class Screen:
 
     def _watch(self, name: str, value: Any) -> Any:
         """The value to use, or None to leave it out."""
-        if name not in self._watched and len(self._watched) >= MAX_WATCHED:
-            del self._watched[next(reversed(self._watched))]  # the newest, so that a flood of names displaces only one
-        seen = self._watched.setdefault(name, [])
+        if (seen := self._watched.get(name)) is None:
+            if len(self._watched) >= MAX_WATCHED:
+                self._watched.popitem()  # the newest, so that a flood of names displaces only one
+            seen = self._watched[name] = []
         seen.append(value[:LONGEST_CELL] if isinstance(value, str) else value)
         if name in self.left_out:
             if len(seen) >= RECHECK:

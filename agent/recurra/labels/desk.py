@@ -11,8 +11,9 @@ from recurra.labels.snapshots import UNDO_SECONDS, Snapshots
 from recurra.labels.spans import rows_to_teach, spread
 from recurra.pipeline.remembering import RememberingPipeline
 from recurra.store.checkpoints import Checkpoints, Parts, PartsToWrite
+from recurra.store.entries import Entry
 from recurra.store.folder import StateFolder
-from recurra.store.history import Entry, History, Run, counted_run
+from recurra.store.history import History, Run, counted_run
 from recurra.store.journal import Batch, GivenLabel, Journal, Receipt
 from recurra.store.packing import pack, unpack
 from recurra.support.clock import Clock

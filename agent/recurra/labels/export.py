@@ -7,7 +7,8 @@ from itertools import groupby
 from typing import Any
 
 from recurra.pipeline.settings import HOUR, WEEKDAY
-from recurra.store.history import Entry, History
+from recurra.store.entries import Entry
+from recurra.store.history import History
 from recurra.store.journal import Journal
 
 

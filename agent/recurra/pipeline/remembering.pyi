@@ -6,7 +6,8 @@ from recurra.pipeline.backlog import Backlog
 from recurra.pipeline.flow import Pipeline
 from recurra.pipeline.scores import Scoreboard
 from recurra.pipeline.settings import Settings
-from recurra.store.history import Entry, History
+from recurra.store.entries import Entry
+from recurra.store.history import History
 
 SCORED_LABELS: int
 

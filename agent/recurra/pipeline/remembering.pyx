@@ -4,7 +4,7 @@ from recurra.pipeline.flow cimport Pipeline
 from recurra.pipeline.scores cimport Scoreboard
 
 from recurra.pipeline.backlog import Backlog
-from recurra.store.history import Entry
+from recurra.store.entries import Entry
 from recurra.support.log import warn
 
 SCORED_LABELS = 500

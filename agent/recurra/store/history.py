@@ -14,8 +14,9 @@ from functools import partial
 from sqlite3 import Connection
 from typing import Any, NamedTuple
 
-from recurra.store.block import OpenBlock, id_mark, id_rank, offsets_of, place_at, unpack_entries, unpack_entry
+from recurra.store.block import OpenBlock, id_mark, id_rank
 from recurra.store.database import Database
+from recurra.store.entries import DAMAGE, Block, Entry, report_damage
 from recurra.store.packing import compress, pack, unpack
 from recurra.support.allowance import Allowance
 from recurra.support.log import explain, warn
@@ -53,25 +54,6 @@ SELECT last FROM block WHERE last IN (
     SELECT last FROM block INDEXED BY block_by_id WHERE highest_id >= ?1 AND lowest_id <= ?1
 ) AND first < ?2 AND instr(ids, ?3) ORDER BY last DESC LIMIT 1
 """
-_DAMAGE = (zlib.error, TypeError, ValueError, StopIteration)
-
-
-class Entry(NamedTuple):
-    """A row, or (without `values`) a label that came later for the row with this id."""
-
-    serial: int  # counts entries, over restarts
-    arrived: float  # epoch seconds
-    dated: float | None  # the time that the row itself states
-    row: int  # the model's number for it
-    id: str | None
-    values: dict[str, Any] | None
-    prediction: Any
-    label: Any
-    frozen: bool  # learning was off
-
-    @property
-    def time(self) -> float:
-        return self.arrived if self.dated is None else self.dated
 
 
 class Run(NamedTuple):
@@ -83,46 +65,6 @@ class Run(NamedTuple):
 
 def counted_run(read: Callable[[], Iterable[Entry]]) -> Run:
     return Run(sum(1 for _ in read()), read)
-
-
-class _Block:
-    """A block to read from."""
-
-    def __init__(self, first: int, last: int, shift: float, ids: bytes, entries: bytes) -> None:
-        self.first, self.last = first, last
-        self._shift, self._ids, self._entries = shift, ids, entries
-
-    @classmethod
-    def of(cls, block: OpenBlock) -> "_Block":
-        return cls(block.first, block.first + block.count - 1, 0.0, block.ids(), block.entries())
-
-    def __iter__(self) -> Iterator[Entry]:
-        try:
-            yield from map(self._entry, unpack_entries(self._entries))
-        except _DAMAGE:
-            _report_damage()
-
-    def at(self, offset: int) -> Entry:
-        return self._entry(unpack_entry(self._entries, offset))
-
-    def with_id(self, id: str, before: float) -> Iterator[Entry]:
-        """Those before a serial, newest first."""
-        from bisect import bisect_left
-
-        offsets = offsets_of(id, self._ids)
-        count = bisect_left(offsets, before - self.first, key=partial(place_at, self._entries))
-        try:
-            yield from (entry for entry in map(self.at, reversed(offsets[:count])) if entry.id == id)
-        except _DAMAGE:
-            _report_damage()
-
-    def _entry(self, fields: list[Any]) -> Entry:
-        place, arrived, *rest = fields
-        return Entry(self.first + place, arrived + self._shift, *rest)
-
-
-def _report_damage() -> None:
-    warn("damage", f"part of {FILE_NAME} is damaged, and was skipped")
 
 
 class History:
@@ -146,7 +88,7 @@ class History:
         self._gathered: list[OpenBlock] = []
         self._open: OpenBlock | None = None  # the last of those, until it is full
         self._gathering_since = 0.0
-        self._last_read: _Block | None = None  # late labels tend to come in order
+        self._last_read: Block | None = None  # late labels tend to come in order
 
     def continue_after(self, serial: int) -> None:
         """Never reuse a serial that another file knows, even if the entry itself was lost."""
@@ -223,7 +165,7 @@ class History:
         yield from (entry for entry in self._gathered_entries() if entry.serial > serial)
 
     def newest_first(self) -> Iterator[Entry]:
-        for block in map(_Block.of, self._gathered[::-1]):
+        for block in map(Block.of, self._gathered[::-1]):
             yield from reversed(list(block))
         for (last,) in self._read("SELECT last FROM block ORDER BY last DESC"):
             yield from reversed(list(self._read_block(last) or ()))
@@ -231,7 +173,7 @@ class History:
     def newest_row(self) -> Entry | None:
         for block in reversed(self._gathered):
             if block.last_row_offset is not None:
-                return _Block.of(block).at(block.last_row_offset)
+                return Block.of(block).at(block.last_row_offset)
         return next((entry for entry in self.newest_first() if entry.values is not None), None)
 
     def rows_between(self, start: float, end: float, by_date: bool) -> Iterator[Run]:
@@ -313,10 +255,10 @@ class History:
         connection.executemany("REPLACE INTO bookmark VALUES (?, ?, ?)", rows)
 
     def _gathered_entries(self) -> Iterator[Entry]:
-        for block in map(_Block.of, self._gathered):
+        for block in map(Block.of, self._gathered):
             yield from block
 
-    def _read_block(self, last: int) -> _Block | None:
+    def _read_block(self, last: int) -> Block | None:
         if self._last_read and self._last_read.last == last:
             return self._last_read
         self._last_read = None
@@ -324,9 +266,9 @@ class History:
             "SELECT first, shift, ids, entries FROM block WHERE last = ?", [last]
         ):
             try:
-                self._last_read = _Block(int(first), last, shift, ids + b"", zlib.decompress(data))
-            except _DAMAGE:
-                _report_damage()
+                self._last_read = Block(int(first), last, shift, ids + b"", zlib.decompress(data))
+            except DAMAGE:
+                report_damage()
         return self._last_read
 
     def _with_id(self, id: str, before: float) -> Iterator[Entry]:
@@ -334,7 +276,7 @@ class History:
         mark = id_mark(id)
         for gathered in reversed(self._gathered):
             if gathered.first < before and mark in gathered.ids():
-                yield from _Block.of(gathered).with_id(id, before)
+                yield from Block.of(gathered).with_id(id, before)
         # When catching up, a label's row is mostly in the same block.
         if (block := self._last_read) and block.first < before <= block.last + 1:
             yield from block.with_id(id, before)

@@ -7,7 +7,7 @@ from sqlite3 import Connection
 from typing import Any, NamedTuple
 
 from recurra.store.database import Database
-from recurra.store.history import Entry
+from recurra.store.entries import Entry
 from recurra.store.packing import compress, pack, unpack
 from recurra.support.log import warn
 
