@@ -3,7 +3,7 @@ import pytest
 from agents import Simulated, base_rows, free_port, labelled
 from device import parse
 from fleets import lan
-from recurra.device.sync import SAVER_SLOWDOWN, Sync
+from recurra.device.sync import Sync
 from recurra.service.loop import Loop
 from recurra.strategy.rules import Switch
 
@@ -12,7 +12,7 @@ from recurra.strategy.rules import Switch
     ("strategy", "memory_pressure", "pause", "sequence"),
     [
         ("full", False, 60, 1),
-        ("saver", False, 60 * SAVER_SLOWDOWN, 1),
+        ("saver", False, 240, 1),
         ("survival", False, 60, 0),
         ("full", True, 60, 0),
     ],

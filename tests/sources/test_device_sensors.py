@@ -92,7 +92,7 @@ def test_termux_objects_span_lines_and_the_saver_slows_the_sensor(tmp_path, term
     (tmp_path / "output").write_text("{}\n" + json.dumps(sensors | {"TMD Light": {"values": [40]}}, indent=2) + "\n")
     with Device(termux) as device:
         assert device.values(2) == [{"accel.x": 0.5, "accel.y": -9.7, "accel.z": 1, "light": 40}] * 2
-        device.inputs.set_strategy("saver")
+        device.inputs.slow_down(4)
         eventually(lambda: "-d 80" in (tmp_path / "calls").read_text())
     assert (tmp_path / "calls").read_text().splitlines() == ["-s accel,light -d 20", "-c", "-s accel,light -d 80", "-c"]
 

@@ -76,6 +76,7 @@ class Broker:
 
     @property
     def subscribed(self) -> bool:
+        """Whether what comes now is live: the broker has confirmed the filters, and sent what it held."""
         return self.connected and time.monotonic() >= self._backlog_until
 
     def subscribe(self, subscription: Subscription) -> None:

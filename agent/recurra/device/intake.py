@@ -19,13 +19,17 @@ PERSONS_LABELS_A_SECOND = 1 / 60
 SECONDS_TO_DRAIN = 0.5  # on stopping, for what the sources have queued
 
 
+def persons_labels(now: float) -> Allowance:
+    return Allowance(PERSONS_LABELS_AT_ONCE, PERSONS_LABELS_A_SECOND, now)
+
+
 class Intake:
     def __init__(self, agent: Agent, inputs: Inputs, loop: Loop, config: Config) -> None:
         self._live_sources = {name for name, source in config.sources.items() if source.live}
         self._agent = agent
         self._inputs = inputs
         self._loop = loop
-        self._persons_labels = Allowance(PERSONS_LABELS_AT_ONCE, PERSONS_LABELS_A_SECOND, time.monotonic())
+        self._persons_labels = persons_labels(time.monotonic())
         loop.watch(inputs.fileno(), lambda: self.tick(time.monotonic()))
 
     @property

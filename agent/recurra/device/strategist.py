@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from recurra.service.agent import Agent
 from recurra.strategy import StrategyService
+from recurra.strategy.rules import SLOWDOWNS
 from recurra.support.log import say
 
 if TYPE_CHECKING:
@@ -27,4 +28,4 @@ class Strategist:
         say(f"strategy: {switch.strategy}{', with fewer concepts in memory' * switch.memory_pressure}: {switch.reason}")
         self._agent.set_strategy(switch.strategy, switch.memory_pressure)
         if self.inputs:
-            self.inputs.set_strategy(switch.strategy)
+            self.inputs.slow_down(SLOWDOWNS[switch.strategy])

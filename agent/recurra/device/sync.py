@@ -18,11 +18,10 @@ from recurra.peers.message import FleetKey, Message
 from recurra.peers.version import Version
 from recurra.service.agent import Agent
 from recurra.service.loop import Loop
-from recurra.strategy.rules import Switch
+from recurra.strategy.rules import SLOWDOWNS, Switch
 from recurra.support.log import warn
 
 FIRST_ROUND = 1.0  # seconds, by which the strategy is known. Each pause is twice the last, up to the interval.
-SAVER_SLOWDOWN = 4
 
 
 class Link(Protocol):
@@ -95,7 +94,7 @@ class Sync:
     def _start_round(self, now: float) -> None:
         strategy = self._strategy()
         self._pause = min(2 * self._pause, self._config.interval)
-        slowdown = SAVER_SLOWDOWN if strategy.strategy == "saver" else 1
+        slowdown = SLOWDOWNS["saver"] if strategy.strategy == "saver" else 1  # in survival a round does nothing
         self._next_round = now + self._pause * slowdown * random.uniform(0.9, 1.1)  # a fleet must not march in step
         if strategy.strategy != "survival" and not strategy.memory_pressure:  # a shrunk model lacks its concepts
             self._renew_offer()

@@ -1,13 +1,12 @@
 """All the configured outputs, as one thing for the main loop to tell."""
 
-import os
-import select
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Protocol
 
 from recurra.config import Config
 from recurra.core.reading.labels import label_key
 from recurra.outputs.outbox import NOTABLE, ROUTINE, Outbox
+from recurra.support.stdout import write_stdout
 
 if TYPE_CHECKING:
     from recurra.broker.connection import Broker
@@ -26,7 +25,7 @@ class Output(Protocol):
 
 class Outputs:
     def __init__(self, config: Config, broker: "Broker | None", stdout: int = 1) -> None:
-        self.state: object = None  # of the last answer that they were told
+        self.state: object = None  # of the last answer that the outputs were told
         self.want_every_row = bool(config.outputs.mqtt and config.outputs.mqtt.every_row)
         self._stdout = stdout if config.outputs.stdout else None
         self._lines: Outbox[bytes] | None = None
@@ -34,7 +33,7 @@ class Outputs:
         self._targets: dict[str, Output] = {}
         # A pipe or file can wait for a slow reader of the answers. A live source cannot.
         if config.outputs.stdout and any(source.live for source in config.sources.values()):
-            self._lines = Outbox("stdout", self._write_now, STDOUT_QUEUE_BYTES)
+            self._lines = Outbox("stdout", lambda lines: write_stdout(lines, stdout), STDOUT_QUEUE_BYTES)
         if config.outputs.mqtt and broker:
             from recurra.outputs import mqtt
 
@@ -60,12 +59,12 @@ class Outputs:
             self._mqtt.event(event)
 
     def write(self, lines: bytes) -> None:
-        if not lines:
+        if not lines or self._stdout is None:
             return
         if self._lines:
             self._lines.put(lines, len(lines), NOTABLE if b'{"event"' in lines else ROUTINE)
         else:
-            self._write_now(lines)
+            write_stdout(lines, self._stdout)
 
     def status(self) -> dict[str, dict[str, object]]:
         status = {name: target.status() for name, target in self._targets.items()}
@@ -76,10 +75,3 @@ class Outputs:
             self._lines.close(timeout=1)
         for target in self._targets.values():
             target.close()
-
-    def _write_now(self, lines: bytes) -> None:
-        while lines and self._stdout is not None:
-            try:
-                lines = lines[os.write(self._stdout, lines) :]
-            except BlockingIOError:
-                select.select([], [self._stdout], [])

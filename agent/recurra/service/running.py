@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING
 from recurra.pipeline.flow import Pipeline
 from recurra.pipeline.settings import Settings
 from recurra.service.loop import Loop
-from recurra.service.stdio import LineReader, LineWriter, write_stdout
+from recurra.service.stdio import LineReader, LineWriter
 from recurra.support.lasting import lasting
 from recurra.support.log import say
+from recurra.support.stdout import write_stdout
 
 if TYPE_CHECKING:
     from recurra.service.agent import Agent

@@ -2,7 +2,6 @@
 
 import math
 import os
-import select
 from collections.abc import Callable
 
 from recurra.formats.lines import LineSplitter
@@ -63,13 +62,3 @@ class LineWriter:
             if not isinstance(error, BrokenPipeError):
                 self.failure = OSError(f"cannot write to stdout: {explain(error)}")
             self._loop.stop()
-
-
-def write_stdout(data: bytes) -> None:
-    """Blocks until all is written, which gives the input its back-pressure."""
-    rest = memoryview(data)
-    while rest:
-        try:
-            rest = rest[os.write(1, rest) :]
-        except BlockingIOError:
-            select.select([], [1], [], 1.0)

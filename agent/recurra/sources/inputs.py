@@ -16,7 +16,6 @@ if TYPE_CHECKING:
     from recurra.broker.connection import Broker
 
 BATCH = 128  # Readings a call, so that a backlog never keeps the loop from its other duties.
-SLOWDOWNS = {"full": 1, "saver": 4, "survival": 10}
 
 
 class Inputs:
@@ -59,8 +58,8 @@ class Inputs:
         while self._receipts:
             self._receipts.pop(0)()
 
-    def set_strategy(self, strategy: str) -> None:
-        self._join.slowdown = factor = SLOWDOWNS[strategy]
+    def slow_down(self, factor: int) -> None:
+        self._join.slowdown = factor
         for source in self.sources:
             source.slowdown = factor
             source.feed.slow_down(factor)

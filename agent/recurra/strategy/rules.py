@@ -29,6 +29,10 @@ class Switch(NamedTuple):
     reason: str
 
 
+NO_RULE = Switch("full", False, "no rule applies")
+SLOWDOWNS = {"full": 1, "saver": 4, "survival": 10}  # of whatever the agent does at its own pace
+
+
 def ordered_rules(config: StrategyConfig) -> list[RuleConfig]:
     if not config.default_rules:
         return list(config.rules)
@@ -93,7 +97,7 @@ class Rules:
     """A stricter strategy applies at once. A lighter one applies after it has been called for throughout `hold`."""
 
     def __init__(self, config: StrategyConfig) -> None:
-        self.current = Switch("full", False, "no rule applies")
+        self.current = NO_RULE
         self._rules = ordered_rules(config)
         self._held = [False] * len(self._rules)
         self._strategy = _Damped(config.hold)
@@ -103,7 +107,7 @@ class Rules:
         reasons = [why_it_holds(rule, situation, held) for rule, held in zip(self._rules, self._held, strict=True)]
         self._held = [reason is not None for reason in reasons]
         holding = [(rule.use, reason) for rule, reason in zip(self._rules, reasons, strict=True) if reason]
-        use, reason = next((pair for pair in holding if pair[0] != "shrink"), ("full", "no rule applies"))
+        use, reason = next((pair for pair in holding if pair[0] != "shrink"), ("full", NO_RULE.reason))
         shortage = next((reason for use, reason in holding if use == "shrink"), "")
         self._strategy.ask(STRATEGIES.index(use), reason, now)
         self._pressure.ask(bool(shortage), shortage, now)

@@ -8,14 +8,12 @@ from collections.abc import Callable, Mapping, Sequence
 from recurra.config.strategy import StrategyConfig
 from recurra.strategy import probes
 from recurra.strategy.probes import Facts
-from recurra.strategy.rules import Rules, Situation, Switch
+from recurra.strategy.rules import NO_RULE, Rules, Situation, Switch
 from recurra.support.log import explain, warn
 
 FACTS = ("battery", "plugged", "memory_free", "load", "temperature", "battery_temperature")
 FIRST_LOOK = 0.5
-REMEMBERED = (
-    900.0  # Seconds for which a fact outlives its probe, so that one that fails now and then causes no flapping.
-)
+REMEMBERED = 900.0  # Seconds for which a fact outlives its probe, so that a failure now and then causes no flapping.
 LONGEST_RETRY = 300.0
 HELPER_EVERY = 6  # Intervals between runs of a battery command: starting a program costs far more than reading a file.
 
@@ -32,7 +30,7 @@ def default_probes(config: StrategyConfig) -> list[Probe]:
 class StrategyService:
     def __init__(self, config: StrategyConfig, probe_list: Sequence[Probe] | None = None) -> None:
         self.deadline = math.inf
-        self.current = Switch("full", False, "no rule applies")
+        self.current = NO_RULE
         self._config = config
         self._rules = Rules(config)
         self._probes = probe_list

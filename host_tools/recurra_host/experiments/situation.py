@@ -11,8 +11,7 @@ from typing import NamedTuple
 
 from recurra import Classifier
 from recurra.config.strategy import StrategyConfig
-from recurra.sources.inputs import SLOWDOWNS
-from recurra.strategy.rules import Rules, Situation
+from recurra.strategy.rules import SLOWDOWNS, Rules, Situation
 from recurra_host.experiments.results import Panel
 from recurra_host.streams import Stream, load_stream
 

@@ -19,7 +19,7 @@ def safe_id(text: str) -> str:
     return f"{re.sub('[^a-zA-Z0-9]+', '_', text)[:40]}_{zlib.crc32(text.encode()):08x}"
 
 
-class Discovery:
+class Entities:
     def __init__(self, config: MqttOutputConfig, asks: bool) -> None:
         self.base = config.topic.rstrip("/")
         self.birth_topic = f"{config.discovery_prefix.rstrip('/')}/status"
@@ -34,11 +34,11 @@ class Discovery:
         """Each entity's topic and its config."""
         name = " ".join(["Recurra", *(level for level in self.base.split("/") if level.lower() != "recurra")])
         device = {"identifiers": [self._node], "name": name, "model": "Recurra"}
-        for component, name, keys in self._entities(classes):
+        for component, name, keys in self._each(classes):
             shared = {"unique_id": f"{self._node}_{name}", "availability_topic": f"{self.base}/availability"}
             yield self.topic(component, name), json.dumps({**keys, **shared, "device": device})
 
-    def _entities(self, classes: Sequence[Any]) -> Iterator[tuple[str, str, dict[str, Any]]]:
+    def _each(self, classes: Sequence[Any]) -> Iterator[tuple[str, str, dict[str, Any]]]:
         yield "sensor", "prediction", {"name": "Prediction", "state_topic": f"{self.base}/state"}
         percent = {"unit_of_measurement": "%", "state_class": "measurement"}
         yield "sensor", "confidence", {**self._detail("confidence", "Confidence"), **percent}

@@ -1,4 +1,4 @@
-"""Keeps the agent's device in Home Assistant up to date, and takes the labels that its controls send.
+"""Keeps the agent's device in Home Assistant up to date, and listens to its controls.
 
 The broker's thread only queues what it hears. All else happens in the main loop, which owns the model.
 """
@@ -14,26 +14,19 @@ from typing import TYPE_CHECKING, Any
 
 from recurra.broker.connection import Broker, Message, Subscription
 from recurra.config.agent import MqttOutputConfig
-from recurra.device.intake import PERSONS_LABELS_A_SECOND, PERSONS_LABELS_AT_ONCE
-from recurra.outputs.discovery import MAX_MINUTES, Discovery
+from recurra.device.home_assistant.controls import MAX_COMMAND_BYTES, Controls
+from recurra.device.home_assistant.entities import Entities
 from recurra.outputs.outbox import NOTABLE, ROUTINE, Outbox
-from recurra.outputs.state import state_text
-from recurra.rows import Label
 from recurra.service.agent import Agent
 from recurra.service.loop import Loop
-from recurra.sources.labels import parse_label_message, place_label
-from recurra.support.allowance import Allowance
-from recurra.support.log import explain, warn
+from recurra.support.log import warn
 
 if TYPE_CHECKING:
     from recurra.device.questions import Questions
 
-DEFAULT_MINUTES = 20.0
 INTERVAL = 5.0  # between updates of the details: Home Assistant stores every change
-MAX_COMMAND_BYTES = 2048
 MAX_QUEUED = 128
 QUEUE_BYTES = 1 << 16
-_LONGEST_STATE = 255  # Home Assistant's limit
 
 
 class HomeAssistant:
@@ -47,26 +40,24 @@ class HomeAssistant:
         questions: "Questions | None",
     ) -> None:
         self._agent, self._strategy, self._questions = agent, strategy, questions
-        self._discovery = discovery = Discovery(config, asks=questions is not None)
+        self._entities = entities = Entities(config, asks=questions is not None)
         self._outbox = Outbox[tuple[str, str]]("home assistant", lambda each: broker.publish(*each, True), QUEUE_BYTES)
         self._broker = broker
         self._announced: set[str] = set()
         self._classes: list[Any] | None = None  # those that have buttons; None until the entities are announced
         self._details = ""
         self._confidence: Any = None
-        self._minutes = DEFAULT_MINUTES
-        self._last_label: str | None = None
-        self._persons_labels = Allowance(PERSONS_LABELS_AT_ONCE, PERSONS_LABELS_A_SECOND, agent.clock.now())
+        self._controls = Controls(agent)
         self._jobs: deque[Callable[[], None]] = deque()
         self._bell, self._bell_push = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
         self.deadline = math.inf
         loop.watch(self._bell, self._do_jobs)
         loop.timers.append(self)
         broker.on_connect.append(self._hear_connection)
-        broker.subscribe(Subscription((discovery.birth_topic,), self._hear_birth, durable=False))
+        broker.subscribe(Subscription((entities.birth_topic,), self._hear_birth, durable=False))
         # Durable, which also keeps these from any source whose wildcard covers them.
-        broker.subscribe(Subscription((f"{discovery.base}/command/+",), self._hear_command, durable=True))
-        broker.subscribe(Subscription((discovery.topic("+", "+"),), self._hear_entity, durable=True))
+        broker.subscribe(Subscription((f"{entities.base}/command/+",), self._hear_command, durable=True))
+        broker.subscribe(Subscription((entities.topic("+", "+"),), self._hear_entity, durable=True))
 
     def answer(self, answer: Mapping[str, Any], has_changed: bool) -> None:
         self._confidence = None if answer["prediction"] is None else answer["confidence"]
@@ -88,7 +79,7 @@ class HomeAssistant:
             self._announce(classes)
         if (details := json.dumps(self._gather_details())) != self._details:
             self._details = details
-            self._publish(f"{self._discovery.base}/details", details, ROUTINE)
+            self._publish(f"{self._entities.base}/details", details, ROUTINE)
 
     def _gather_details(self) -> dict[str, Any]:
         model = self._agent.pipeline.model
@@ -97,14 +88,14 @@ class HomeAssistant:
             "confidence": None if self._confidence is None else round(100 * self._confidence),
             "concept": names.get(model.concept) or model.concept,
             "strategy": self._strategy(),
-            "minutes": self._minutes,
-            "last_label": self._last_label,
+            "minutes": self._controls.minutes,
+            "last_label": self._controls.last_label,
             "label_wanted": "ON" if self._questions and self._questions.open_question() else "OFF",
         }
 
     def _announce(self, classes: list[Any]) -> None:
         before, self._announced = self._announced, set()
-        for topic, payload in self._discovery.messages(classes):
+        for topic, payload in self._entities.messages(classes):
             self._announced.add(topic)
             if self._classes is None or topic not in before:
                 self._publish(topic, payload)
@@ -124,43 +115,8 @@ class HomeAssistant:
         self._outbox.put((topic, payload), len(payload), rank)
 
     def _obey(self, message: Message) -> None:
-        command = message.topic.rpartition("/")[2]
-        try:
-            if len(message.payload) > MAX_COMMAND_BYTES:
-                raise ValueError(f"the message is longer than {MAX_COMMAND_BYTES} bytes")
-            if command == "minutes":
-                self._set_minutes(float(message.payload))
-            elif message.retained:
-                raise ValueError("skipped a retained command, which may have been carried out before")
-            else:
-                self._last_label = self._take_label(command, message)[:_LONGEST_STATE]
-        except (ValueError, OSError) as error:
-            warn("home assistant", f"{message.topic}: {explain(error)}")
-            self._last_label = f"failed: {explain(error)}"[:_LONGEST_STATE]
-        message.acknowledge()
+        self._controls.obey(message)
         self.tick(self._agent.clock.now())
-
-    def _set_minutes(self, minutes: float) -> None:
-        if not 1 <= minutes <= MAX_MINUTES:
-            raise ValueError(f"the minutes must be from 1 to {MAX_MINUTES}")
-        self._minutes = minutes
-
-    def _take_label(self, command: str, message: Message) -> str:
-        desk = self._agent.labels
-        if command == "undo":
-            if message.away_since is not None:
-                raise ValueError("skipped an undo that was sent while the agent was away")
-            return f"took back {state_text(desk.undo().value)}"
-        if command not in ("label", "text"):
-            raise ValueError("the commands are label, text, minutes and undo")
-        fields = parse_label_message(message.payload) if command == "label" else {"label": message.payload.decode()}
-        if len(fields) > 1:
-            raise ValueError("this takes only a class; a source's label_topic takes ids and spans")
-        blind_for = None if message.away_since is None else self._agent.clock.now() - message.away_since
-        label = place_label(Label(fields["label"]), {}, 60 * self._minutes, blind_for)
-        seconds, until_ago = label.ago or (0.0, 0.0)
-        given = desk.label_last(label.value, seconds, until_ago, self._persons_labels.spend(1, self._agent.clock.now()))
-        return f"{state_text(given.value)} (rows: {given.rows_found:,})"
 
     def _do_jobs(self) -> None:
         os.read(self._bell, 4096)
