@@ -65,6 +65,15 @@ def test_a_timed_run_teaches_the_model_and_it_survives_saving(kind, tmp_path):
     assert [learner.predict(row) for row in range(250, 300)] == answers
 
 
+@pytest.mark.parametrize("kind", LEARNERS, ids=lambda kind: kind.name)
+def test_every_learner_reads_the_context_as_a_category(kind):
+    if reason := why_missing(kind):
+        pytest.skip(reason)
+    stream = Options().case(Shape(3, 2, rows=2000)).stream
+    rows = [{**row, "place": f"near_{label}"} for row, label in stream.examples()]
+    assert score(kind(CASE._replace(stream=stream._replace(rows=rows, context=("place",)))), REGIMES[0]) > 90
+
+
 def test_the_adapter_passes_on_the_budget():
     assert Recurra(CASE._replace(budget="64KiB")).model.budget == 64 << 10
 

@@ -73,6 +73,7 @@ def test_what_was_not_measured_gets_no_verdict_and_is_strict_json():
 def test_percentiles_are_by_rank():
     seconds = [row / 1e6 for row in random.Random(0).sample(range(1, 2001), 2000)]
     assert spread(seconds) == pytest.approx([1000, 1998, 2000, 1.998])
+    assert math.isnan(spread(seconds[:999])[1])
 
 
 @pytest.mark.parametrize("regime", REGIMES, ids=lambda regime: regime.key)

@@ -10,6 +10,7 @@ import os
 import platform
 import sys
 import time
+import traceback
 from contextlib import suppress
 from importlib import import_module
 from importlib.metadata import PackageNotFoundError, version
@@ -58,7 +59,8 @@ def main(argv: list[str]) -> None:
         return
     args = _parse(argv)
     rows = args.rows or (QUICK_ROWS if args.quick else sys.maxsize)
-    options = Options(args.seed, args.quick, args.repeats, rows, tuple(args.stream), args.uncapped)
+    repeats = args.repeats or (2 if args.quick else 3)
+    options = Options(args.seed, args.quick, repeats, rows, tuple(args.stream), args.uncapped)
     about = _describe(argv)
     print(*about, sep="\n\n", flush=True)
     tables: list[Table] = []
@@ -73,8 +75,8 @@ def main(argv: list[str]) -> None:
         except Unavailable as reason:
             skipped[name] = str(reason)
             print(f"\nSkipped in `{name}`: {reason}.", flush=True)
-        except OSError as error:
-            failed[name] = explain(error)
+        except Exception as error:  # such as another library's, which must not cost the rest of a long run
+            failed[name] = explain(error) if isinstance(error, OSError) else traceback.format_exc()
         outcome = f"failed: {failed[name]}" if name in failed else f"took {time.monotonic() - started:.0f} s"
         print(f"({name} {outcome})", file=sys.stderr)
     tables += (summary := summarise(tables))
@@ -98,7 +100,7 @@ def _parse(argv: list[str]) -> argparse.Namespace:
     add("sections", nargs="*", metavar="SECTION")
     add("--quick", action="store_true", help="few and small inputs: a rough look in about a minute")
     add("--seed", type=int, default=0, metavar="N", help="draws other generated inputs (default: 0)")
-    add("--repeats", type=_positive, default=3, metavar="N", help="the best of up to N runs counts (default: 3)")
+    add("--repeats", type=_positive, metavar="N", help="the best of up to N runs counts (default: 3; 2 if quick)")
     add("--rows", type=_positive, metavar="N", help="at most this many rows of any input")
     add("--stream", action="append", default=[], metavar="NAME", help="of the real streams, only this; repeatable")
     add("--uncapped", action="store_true", help="let the slow learners finish every stream, which takes hours")

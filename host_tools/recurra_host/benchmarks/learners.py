@@ -96,7 +96,7 @@ class RiverForest(Learner):
     def reset(self) -> None:
         from river.forest import ARFClassifier
 
-        self.model = ARFClassifier(n_models=10, seed=1)
+        self.model = ARFClassifier(n_models=10, seed=1, nominal_attributes=list(self.stream.context) or None)
 
 
 class RiverTree(Learner):
@@ -105,7 +105,7 @@ class RiverTree(Learner):
     def reset(self) -> None:
         from river.tree import HoeffdingTreeClassifier
 
-        self.model = HoeffdingTreeClassifier()
+        self.model = HoeffdingTreeClassifier(nominal_attributes=list(self.stream.context) or None)
 
 
 class Wabbit(Learner):

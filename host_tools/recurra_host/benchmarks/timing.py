@@ -55,6 +55,6 @@ def _play_for(learner: Learner, patience: float) -> tuple[int, float]:
     learner.reset()
     done, seconds = 0, 0.0
     while done < len(learner.stream.rows) and seconds < patience:
-        stop = min(len(learner.stream.rows), done + 20 + done // 4)
+        stop = min(len(learner.stream.rows), done + 5 + done // 4)
         done, seconds = stop, seconds + learner.play(done, stop)
     return done, seconds

@@ -7,13 +7,14 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import NamedTuple
 
-from recurra_host.benchmarks.learners import LEARNERS, Learner, Recurra, start
+from recurra_host.benchmarks.learners import LEARNERS, Learner, MoaForest, Recurra, start
 from recurra_host.benchmarks.options import Case, Options
 from recurra_host.benchmarks.results import MISSING, Cell, Measure, Table
 from recurra_host.streams import streams_folder
 
 # Side by side, a stream is cut to what the two forests can play in a few seconds.
-ROWS, CELLS = 2000, 40_000
+ROWS, LEAST_ROWS, CELLS = 2000, 400, 40_000
+WIDEST_FOR_MOA = 1000  # features; beyond, it learns a few rows a second
 
 
 class Regime(NamedTuple):
@@ -70,17 +71,20 @@ def side_by_side(options: Options) -> Iterator[Table]:
     capped = options if options.uncapped else options._replace(rows=min(options.rows, options.pick(ROWS, 500)))
     rows: dict[Regime, list[list[Cell]]] = defaultdict(list)
     for case in chain(*map(capped.real, VARIANTS), capped.generated(), [capped.generated_text()]):
+        features, left_out = len(case.stream.features()), None
         if not options.uncapped:
-            case = case._replace(stream=case.stream.head(max(150, CELLS // len(case.stream.features()))))
-        learners = [start(kind, case) for kind in LEARNERS]
+            case = case._replace(stream=case.stream.head(max(LEAST_ROWS, CELLS // features)))
+            left_out = MoaForest if features > WIDEST_FOR_MOA else None
+        learners = [None if kind is left_out else start(kind, case) for kind in LEARNERS]
         for regime in REGIMES:
             ours, *theirs = (score(learner, regime) if learner else MISSING for learner in learners)
             lead = ours - max((each for each in theirs if each is not MISSING), default=MISSING)
             rows[regime].append([case.name, len(case.stream.rows), ours, *theirs, lead])
+    note = "" if options.uncapped else f"MOA is not run on more than {WIDEST_FOR_MOA:,} features."
     for regime in REGIMES:
         lead_over_best = Measure(f"Lead side by side, {regime.title}", "Lead", is_lead=True)
         columns: list[str | Measure] = ["Stream", "Rows played", *(kind.name for kind in LEARNERS)]
-        yield Table(f"Accuracy % with {regime.title}", [*columns, lead_over_best], rows[regime])
+        yield Table(f"Accuracy % with {regime.title}", [*columns, lead_over_best], rows[regime], note)
 
 
 def beside_the_record(options: Options, group: str) -> Iterator[Table]:

@@ -15,7 +15,7 @@ from recurra_host.benchmarks.learners import Recurra
 from recurra_host.benchmarks.options import Case, Options
 from recurra_host.benchmarks.processes import scratch
 from recurra_host.benchmarks.recordings import as_json_lines
-from recurra_host.benchmarks.results import Cell, Measure, Table, show
+from recurra_host.benchmarks.results import MISSING, Cell, Measure, Table, show
 
 ROWS = 20_000
 SECONDS = 7.0  # a new agent saves after 2 seconds, and after 6
@@ -26,6 +26,8 @@ def spread(seconds: list[float]) -> list[float]:
     """The median, the 99.9th percentile and the maximum in microseconds, by rank; and the second over the first."""
     ranked = sorted(seconds)
     median, tail, most = (1e6 * ranked[math.ceil(len(ranked) * rank / 1000) - 1] for rank in (500, 999, 1000))
+    if len(ranked) < 1000:  # too few to have a 99.9th percentile
+        tail = MISSING
     return [median, tail, most, tail / median]
 
 

@@ -73,7 +73,7 @@ def every_label(options: Options, group: str, cases: Iterable[Case], rivals: Seq
             if result.rows < count:
                 cuts.setdefault(kind.name, []).append(result.rows)
     note = "Each ratio is of the same rows." + "".join(
-        f" {name} was stopped early on {len(counts)} of the streams, after {min(counts):,} to {max(counts):,} rows."
+        f" {name} was stopped early on {len(counts)} of the streams, at the soonest after {min(counts):,} rows."
         for name, counts in cuts.items()
     )
     return Table(f"Rows a second with every label, {group} streams", columns, rows, note)

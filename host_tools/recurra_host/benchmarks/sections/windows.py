@@ -14,8 +14,9 @@ from recurra_host.benchmarks.processes import output_of, recurra_command, scratc
 from recurra_host.benchmarks.results import MISSING, Cell, Measure, Table
 from recurra_host.benchmarks.timing import best_of, beyond_the_start, timed
 
-SAMPLES = 40_000
-WINDOWS = [(6, 1000, 1000), (3, 50, 5), (6, 1000, 10), (32, 16_000, 1000)]  # channels, length and step
+READINGS = 200_000  # of all channels
+LAPS = 5  # of the samples, for the agent, whose start would outweigh one
+WINDOWS = [(6, 1000, 1000), (3, 50, 5), (6, 1000, 10), (32, 4000, 1000)]  # channels, length and step
 CONFIG = """
 strategy.fixed = "full"
 sources.s = {{ type = "stdin", window = {{ rate = 1000, length = "{length}ms", step = "{step}ms" }} }}
@@ -28,15 +29,15 @@ Features = list[list[float]]  # of the last window, by channel
 def measure(options: Options) -> Iterator[Table]:
     rows: list[list[Cell]] = []
     for channels, length, step in options.pick(WINDOWS, WINDOWS[:2]):
-        samples: Samples = options.case(Shape(channels, rows=SAMPLES)).stream.rows
+        samples: Samples = options.case(Shape(channels, rows=READINGS // channels)).stream.rows
         ours, theirs = (
             len(samples) / best_of(options.repeats, timed, slide, samples, length, step) if slide else MISSING
             for slide in (with_recurra, with_river if find_spec("river") else None)
         )
         with scratch() as folder:
             (folder / "config.toml").write_text(CONFIG.format(length=length, step=step))
-            few, every = (_through_agent(options, folder, part) for part in (samples[:1], samples))
-        agent = len(samples) / beyond_the_start(every, few)
+            few, every = (_through_agent(options, folder, part) for part in (samples[:1], LAPS * samples))
+        agent = LAPS * len(samples) / beyond_the_start(every, few)
         rows.append([f"{channels} channels, {length:,} long, every {step:,}", ours, theirs, ours / theirs, agent])
     columns: list[str | Measure] = ["Window", "SlidingWindow", "River", Measure("Windows over River"), "Agent"]
     note = "Recurra also finds the slope. The agent reads JSON lines from a pipe and predicts; its start is left out."
