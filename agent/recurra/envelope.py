@@ -63,10 +63,8 @@ class Envelope:
             version, checksum = header.unpack(), header.unpack()
             if version != self.version:
                 raise StateError(f"the {self.noun} has format version {version!r}; this release reads {self.version}")
-            start, found = len(self.signature) + header.tell(), 0
-            for at in range(start, len(data), STRIDE):
-                found = crc32(data[at : at + STRIDE], found)
-            if found != checksum:
+            start = len(self.signature) + header.tell()
+            if not getattr(data, "is_checked", False) and checksum_from(data, start) != checksum:
                 raise DamagedState(f"the {self.noun} is cut short or damaged: its checksum is wrong")
             if isinstance(data, bytes | bytearray | memoryview):
                 return msgpack.unpackb(memoryview(data)[start:], max_array_len=MAX_ENTRIES, max_map_len=MAX_ENTRIES)
@@ -114,6 +112,13 @@ class Tables(dict[str, object]):
     def __getitem__(self, name: str) -> object:
         value = super().__getitem__(name)
         return self._take(value) if isinstance(value, slice) else value
+
+
+def checksum_from(data: Sliceable, start: int) -> int:
+    found = 0
+    for at in range(start, len(data), STRIDE):
+        found = crc32(data[at : at + STRIDE], found)
+    return found
 
 
 def pack_in_pieces(value: object, packer: msgpack.Packer) -> Iterator[bytes | memoryview]:

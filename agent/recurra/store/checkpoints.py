@@ -38,8 +38,10 @@ CREATE TABLE chunk (data BLOB);
 class Part:
     """The bytes of one part, read from its open file as they are sliced or iterated.
 
-    A load goes over them three times, so sliced chunks are kept, until `take` shows that the load has passed them.
+    A load goes over them twice, so sliced chunks are kept, until `take` shows that the load has passed them.
     """
+
+    is_checked = True  # against its own checksum, when the file was opened
 
     def __init__(self, connection: sqlite3.Connection, first_chunk: int, size: int) -> None:
         self._connection = connection
@@ -56,8 +58,11 @@ class Part:
 
     def __getitem__(self, span: slice) -> bytes:
         start, stop, _ = span.indices(self._size)
-        starts = range(start - start % _CHUNK_SIZE, stop, _CHUNK_SIZE)
-        return b"".join([self._chunk(at // _CHUNK_SIZE)[max(0, start - at) : stop - at] for at in starts])
+        number, offset = divmod(start, _CHUNK_SIZE)
+        if start < stop and offset + stop - start <= _CHUNK_SIZE:
+            return self._chunk(number)[offset : offset + stop - start]
+        starts = range(start - offset, stop, _CHUNK_SIZE)
+        return b"".join([memoryview(self._chunk(at // _CHUNK_SIZE))[max(0, start - at) : stop - at] for at in starts])
 
     def take(self, span: slice) -> bytes:
         """A slice, after which nothing before its end is likely to be asked for."""
@@ -70,12 +75,12 @@ class Part:
     def stored_chunks(self) -> Iterator[bytes]:
         return map(self._stored_chunk, range(math.ceil(self._size / _CHUNK_SIZE)))
 
-    def _chunk(self, number: int) -> memoryview:
+    def _chunk(self, number: int) -> bytes:
         if number not in self._kept:
             if len(self._kept) == _MAX_KEPT_CHUNKS:
                 self._kept.popitem()  # the newest
             self._kept[number] = _expanded(self._stored_chunk(number))
-        return memoryview(self._kept[number])
+        return self._kept[number]
 
     def _stored_chunk(self, number: int) -> bytes:
         [(data,)] = self._connection.execute("SELECT data FROM chunk WHERE rowid = ?", (self._first_chunk + number,))
