@@ -75,7 +75,7 @@ def test_a_device_names_its_own_cpu(cpu, tmp_path):
 
 
 def test_the_stable_abi_brings_in_no_heavy_module(tmp_path):
-    loaded = run_on("x86_64", tmp_path, "-S", "-c", "import recurra, sys; print(*sys.modules)").split()
+    loaded = run_on("x86_64", tmp_path, "-S", "-c", "import recurra.classifier, sys; print(*sys.modules)").split()
     assert "recurra.core.model" in loaded
     assert "inspect" not in loaded
 
