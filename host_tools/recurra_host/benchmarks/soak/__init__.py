@@ -40,7 +40,9 @@ def _disturb(rig: Rig, rows: int, samples: list[Sample]) -> int:
         rounds += 1
         for disturb in DISTURBANCES.values():
             disturb(rig, rounds)
-        print(f"round {rounds}: {rig.traffic.answered.total():,} rows answered, RSS {samples[-1].rss:.1f} MB", flush=True)
+        print(
+            f"round {rounds}: {rig.traffic.answered.total():,} rows answered, RSS {samples[-1].rss:.1f} MB", flush=True
+        )
     return rounds
 
 
