@@ -15,7 +15,7 @@ from recurra.store.checkpoints import Checkpoints, Parts, PartsToWrite
 from recurra.store.folder import StateFolder, touch
 from recurra.store.history import DEFAULT_MAX_AGE, DEFAULT_MAX_SIZE, History
 from recurra.store.journal import Journal
-from recurra.store.packing import pack, unpack
+from recurra.store.packing import pack, pack_large, unpack
 from recurra.store.schedule import DEFAULT_INTERVAL, SaveSchedule
 from recurra.support.clock import Clock
 from recurra.support.log import explain, say, warn
@@ -128,7 +128,7 @@ class Agent:
         pipeline = self.pipeline
         saved = {**self._facts(), "scores": pipeline.scores.to_saved(), "backlog": pipeline.backlog.to_saved()}
         saved["fields"] = pipeline.screen.to_saved()
-        return {"model": pipeline.model.to_pieces(), "agent": pack(saved)}
+        return {"model": pipeline.model.to_pieces(), "agent": pack_large(saved)}
 
     def save(self) -> None:
         self._schedule.restart(self.clock.now())

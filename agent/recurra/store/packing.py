@@ -11,6 +11,11 @@ import msgpack
 pack = msgpack.Packer(default=str).pack
 
 
+def pack_large(value: object) -> bytes:
+    """`pack` would keep a buffer of this size for good."""
+    return msgpack.packb(value, default=str)
+
+
 def compress(data: bytes | bytearray, level: int = 1) -> bytes:
     """With a checksum, which SQLite lacks; level 0 adds only that. It needs a third of zlib's usual memory."""
     compressor = zlib.compressobj(level, zlib.DEFLATED, 12, 7)
