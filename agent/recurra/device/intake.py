@@ -49,10 +49,10 @@ class Intake:
             try:
                 if isinstance(item, Row):
                     pipeline.row(item.values, checked_id(item.id), item.label)
+                elif isinstance(item, Bookmark):
+                    self._agent.history.set_bookmark(item.source, item.place)
                 elif isinstance(item, Label):
                     self._label(item)
-                elif isinstance(item, Bookmark):
-                    self._agent.history.set_bookmark(*item)
                 else:
                     pipeline.reject(item.source, item.reason)
             except ValueError as error:

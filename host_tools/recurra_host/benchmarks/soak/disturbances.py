@@ -44,6 +44,20 @@ def _drain_battery(rig: Rig, _: int) -> None:
     for percent, strategy in (15, "saver"), (3, "survival"), (100, "full"):
         rig.set_battery(percent)
         _await_strategy(rig, "strategy", strategy)
+        if strategy == "survival":
+            _save_a_full_backlog(rig)
+
+
+def _save_a_full_backlog(rig: Rig) -> None:
+    """This is when memory peaks. Left to chance, it might first happen after the warm-up."""
+    before = rig.status()
+
+    def is_full(status: Status) -> bool:
+        """The oldest postponed labels are then learned after all."""
+        return bool(status["labels"]["learned"] > before["labels"]["learned"] + 500)
+
+    rig.wait_for("a full backlog", is_full)
+    rig.agent.ask("unpin", concept=rig.status()["concept"])  # which saves at once
 
 
 def _squeeze_memory(rig: Rig, _: int) -> None:
