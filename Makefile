@@ -1,14 +1,22 @@
 PYTHON ?= python3
 BIN := .venv/bin
 CYTHON_SOURCES := $(shell find agent -name '*.pyx' -o -name '*.pxd')
+SANITISED := $(CURDIR)/build/sanitised/lib
 
-.PHONY: demo test test-slow lint build clean
+.PHONY: demo test test-sanitised test-slow lint build clean
 
 demo: build
 	$(BIN)/recurra demo
 
 test: build
 	$(BIN)/pytest -n auto
+
+# Needs gcc. Python's own leaks at exit are not ours to report.
+test-sanitised: build
+	RECURRA_SANITISERS=address,undefined,float-cast-overflow $(BIN)/python setup.py --quiet build --build-lib $(SANITISED)
+	PYTHONPATH=$(SANITISED) PYTHONMALLOC=malloc LD_PRELOAD="$$(gcc -print-file-name=libasan.so)" \
+		ASAN_OPTIONS=detect_leaks=0:malloc_context_size=0 RECURRA_SANITISED=1 \
+		$(BIN)/pytest -n auto --capture=sys $(addprefix tests/,learner classic formats rows evaluation store cli)
 
 test-slow: build
 	RECURRA_SLOW=1 $(BIN)/pytest -n auto tests/deploy/test_guest.py tests/deploy/test_arm.py

@@ -25,6 +25,16 @@ DIRECTIVES = {
     "wraparound": False,
 }
 
+BUILD = Path("build")
+
+# For `make test-sanitised` and the fuzzer: the compiler's checks that it names, and bounds checks on every table.
+if sanitisers := os.environ.get("RECURRA_SANITISERS"):
+    BUILD /= "sanitised"
+    LINKER_FLAGS = [f"-fsanitize={sanitisers}"]
+    COMPILER_FLAGS += [*LINKER_FLAGS, "-O1", "-g1", "-fno-sanitize-recover=all", "-fasynchronous-unwind-tables"]
+    COMPILER_FLAGS += ["-DRECURRA_GUARDS"]
+    DIRECTIVES |= {"boundscheck": True, "initializedcheck": True, "nonecheck": True}
+
 extensions = [
     Extension(
         ".".join(path.relative_to(SOURCE).with_suffix("").parts),
@@ -36,6 +46,6 @@ extensions = [
 ]
 
 setup(
-    ext_modules=cythonize(extensions, build_dir="build", include_path=[str(SOURCE)], compiler_directives=DIRECTIVES),
-    options={"build_ext": {"parallel": os.cpu_count()}},
+    ext_modules=cythonize(extensions, build_dir=str(BUILD), include_path=[str(SOURCE)], compiler_directives=DIRECTIVES),
+    options={"build": {"build_base": str(BUILD)}, "build_ext": {"parallel": os.cpu_count()}},
 )

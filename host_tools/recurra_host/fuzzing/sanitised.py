@@ -1,7 +1,6 @@
 """Fuzzes the summary and state decoders with atheris, on a copy of the core built with AddressSanitizer.
 
-Run it in a source tree. It needs clang and the `fuzz` extra. The arena is one mapping, so the sanitiser sees an access
-that leaves it, a stack array or a Python object, but not one that strays from one of its tables into another.
+Run it in a source tree. It needs clang and the `fuzz` extra.
 """
 
 import argparse
@@ -12,27 +11,18 @@ import sys
 from importlib.util import find_spec
 from pathlib import Path
 
-SANITISER_FLAGS = [
-    "-O1",
-    "-gline-tables-only",
-    "-fsanitize=address",
-    "-fsanitize-coverage=inline-8bit-counters,pc-table",
-]
-# The project's own flags come last on the compiler's line, so CFLAGS could not lower its optimisation.
-COMPILER = f'#!/bin/sh\nexec clang "$@" {" ".join(SANITISER_FLAGS)}\n'
+COVERAGE = "-fsanitize-coverage=inline-8bit-counters,pc-table"
 
 
 def build(folder: Path) -> None:
     """Times are kept in the copy, so that a second build compiles only what changed."""
     shutil.copytree("agent", folder / "agent", ignore=shutil.ignore_patterns("*.so"), dirs_exist_ok=True)
     shutil.copy2("setup.py", folder)
-    compiler = folder / "cc"
-    compiler.write_text(COMPILER)
-    compiler.chmod(0o755)
+    compiler = {"CC": f"clang {COVERAGE}", "LDSHARED": "clang -shared", "RECURRA_SANITISERS": "address"}
     subprocess.run(
         [sys.executable, "setup.py", "--quiet", "build_ext", "--build-lib", "agent", "--parallel", "1"],
         cwd=folder,
-        env={**os.environ, "CC": str(compiler), "LDSHARED": "clang -shared"},
+        env=os.environ | compiler,
         check=True,
     )
 
