@@ -11,11 +11,13 @@ HOT = [
     "discriminant.Discriminant_whiten",
     "forest.Forest_learn",
     "forest.Forest_vote",
-    "grower.choose_split",
+    "grower.Grower_score_splits",
     "linear.Linear_learn",
     "linear.Linear_predict",
-    "neighbours.Neighbours_vote",
+    "neighbours.Neighbours_vote_far",
+    "neighbours.Neighbours_vote_near",
     "neighbours.measure_slots",
+    "scales.Scales_encode",
     "scales.Scales_observe",
     "scales.Scales_standardise",
 ]
@@ -51,8 +53,3 @@ def test_only_arithmetic_inside_loops_counts():
 def test_the_hot_loops_use_neon(loops):
     assert [name for name in HOT if name not in loops] == [], "renamed or inlined: see `recurra-host bench neon`"
     assert [name for name in HOT if not loops[name].vector] == []
-
-
-@pytest.mark.xfail(reason="LLVM makes a branch of its choice between a reading and the mean")
-def test_encoding_a_row_uses_neon(loops):
-    assert loops["scales.Scales_encode"].vector

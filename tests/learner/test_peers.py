@@ -101,7 +101,7 @@ def test_the_same_model_votes_once(good):
 
 
 def test_the_least_useful_peers_go_and_no_local_concept_does(good):
-    model = trained([pair for step in range(5) for pair in sector(400, step, concepts=5)] + base(400), budget="256KiB")
+    model = trained([pair for step in range(5) for pair in sector(400, step, concepts=5)] + base(400), budget="192KiB")
     concepts = [concept["id"] for concept in model.concepts()]
     for seed in range(30):
         model.add_peer(f"bad{seed}", trained(base(200, seed, flipped=True)).summary())

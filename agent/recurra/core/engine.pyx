@@ -1,72 +1,18 @@
-"""Assembles a model, and leads rows and labels through it."""
+"""Leads rows and labels through a model."""
 
 from libc.stdint cimport INT16_MIN, int16_t, uint8_t
 from libc.stdlib cimport abs
 from libc.string cimport memcpy, memset
 
 from recurra.core.base.numeric cimport index_of_max, random_below
-from recurra.core.base.plan cimport EXPERTS
 from recurra.core.concepts.tracker cimport FILTER
 from recurra.core.concepts.transitions cimport NEW
 from recurra.core.reading.context cimport VALUES, Stamp
 from recurra.core.reading.labels cimport NEW_LABEL
-from recurra.core.reading.waiting cimport CONFIDENCE, KNOWN_CLASSES, LABELLED, PREDICTED
-from recurra.core.sharing.roster cimport trim_peers
-
-from recurra.core.learners.options import parse_learner
+from recurra.core.reading.waiting cimport CONFIDENCE, KNOWN_CLASSES, LABELLED, PREDICTED, Waiting
 
 
-cdef class Engine:
-    def __init__(
-        self, Py_ssize_t budget, tuple context not None, tuple text not None, uint64_t seed, str learner not None,
-        dict state=None
-    ):
-        self.assemble(budget, context, text, seed, learner)
-        if state is None:
-            self.learner.fit_budget()
-            return
-        if self.learner.catalogue is not None:
-            self.learner.catalogue.open_slots(state["plan"]["states"])
-        if self.mrec is not None:
-            self.community.pools.open_slots(state["pools"]["slots"])
-        else:
-            self.plan.require(not state["plan"]["sparse"], "sparse rows")
-        self.arena.load(state)
-
-    cdef int assemble(self, Py_ssize_t budget, tuple context, tuple text, uint64_t seed, str learner) except -1:
-        name, options = parse_learner(learner)
-        if text and name != "mrec":
-            raise ValueError("only the default learner, mrec, can read text")
-        self.arena = arena = Arena(budget)
-        self.plan = plan = Plan(arena, len(context), seed)
-        self.plan.has_text = len(text) > 0
-        self.events = Events(plan)
-        self.feature_table = FeatureTable(arena, plan, text)
-        self.class_table = ClassTable(arena, plan)
-        self.scales = Scales(arena, plan)
-        self.admission = Admission(arena, plan, self.feature_table, self.scales, self.events)
-        self.context_table = Context(arena, plan, self.feature_table, self.scales, context)
-        self.documents = Documents(arena, plan, text)
-        self.waiting = Waiting(arena, plan, EXPERTS if name == "mrec" else 0)
-        if name == "mrec":
-            self.novelty = Novelty(arena, plan, self.scales, self.feature_table, self.events)
-            self.corrections = Corrections(arena, plan)
-            self.learner = self.mrec = MReC(arena, plan, self.scales, self.context_table, self.documents, self.events)
-            self.community = Community(arena, self.mrec, self.class_table)
-        else:
-            from recurra.core.classic.making import make_learner
-            self.learner = make_learner(name, options, self.feature_table, self.scales, self.events)
-        if self.learner.catalogue is not None:
-            self.learner.catalogue.oldest_first = options["discard"] == "oldest"
-        return 0
-
-    cdef int refit(self) except -1:
-        """Follow a change of the plan or the budget."""
-        self.admission.narrow()
-        if self.mrec is not None:
-            trim_peers(self.community)
-        return self.learner.fit_budget()
-
+cdef class Engine(Assembly):
     cdef int take_row(self, dict row, uint64_t key) except -1:
         """Predict the row that the feature table has just read, as the stream's next. Returns its waiting slot."""
         cdef Stamp stamp
@@ -99,15 +45,9 @@ cdef class Engine:
         cdef int slot = self.waiting.find(key, unlabelled)
         return slot if slot >= 0 and is_whole(self, slot) else -1
 
-    cdef int check_label(self, int label, object given) except -1:
-        """Raise now, before anything changes, if a new label cannot become a class."""
-        if label == NEW_LABEL:
-            self.class_table.stored_form(given)
-        return 0
-
     cdef int learn_waiting(self, int slot, int label, object given) except -1:
         cdef Stamp stamp
-        self.check_label(label, given)
+        self.class_table.vet(label, given)
         self.waiting.notes.u8(slot)[<int>LABELLED] = True
         take_up_waiting(self, slot, &stamp)
         if label == NEW_LABEL:
@@ -119,7 +59,7 @@ cdef class Engine:
     cdef int learn_from_history(self, dict row, int64_t number, int label, object given) except -1:
         """Learn the row that the feature table has just read, which was the stream's row `number`."""
         cdef int slot = self.waiting.slot_of_row(number)
-        self.check_label(label, given)
+        self.class_table.vet(label, given)
         if not self.waiting.count or self.feature_table.has_stranger and self.plan.rows < 16:
             # Only a row of the stream can open columns.
             return self.learn_waiting(self.take_row(row, self.feature_table.fingerprint), label, given)

@@ -1,24 +1,17 @@
 """The compiled part of `recurra.Classifier`."""
 
-from cpython.long cimport PyLong_AsLongLongAndOverflow, PyLong_CheckExact
-from libc.stdint cimport int64_t, uint64_t
-from libc.string cimport memset
+from libc.stdint cimport int64_t
 
-from recurra.core.base.numeric cimport scramble
-from recurra.core.base.text cimport hash_bytes, hash_text
 from recurra.core.concepts.catalogue cimport Catalogue, Record
 from recurra.core.concepts.transitions cimport NEW
 from recurra.core.engine cimport Engine
-from recurra.core.learners.parking cimport idle_ids, park, unpark
 from recurra.core.reading.features cimport FeatureTable
 from recurra.core.reading.labels cimport NO_LABEL
 from recurra.core.reading.matrix cimport Matrix
-from recurra.core.reading.waiting cimport LABELLED
+from recurra.core.reading.waiting cimport LABELLED, id_key
 from recurra.core.sharing.pools cimport MAX_GRID_FEATURES
 from recurra.core.sharing.roster cimport admit_peer, describe_peers, dismiss_peer
 from recurra.core.sharing.summary cimport summarise
-
-CONCEPT_PARTS = ("plan", "features", "classes", "scales", "transitions", "repository", "concept")
 
 
 cdef class Model(Engine):
@@ -53,7 +46,7 @@ cdef class Model(Engine):
             return
         cdef int slot = self.find_waiting(self.feature_table.fingerprint, True)
         if slot < 0:
-            self.check_label(label, y)
+            self.class_table.vet(label, y)
             slot = self.take_row(row, self.feature_table.fingerprint)
         self.learn_waiting(slot, label, y)
 
@@ -78,6 +71,10 @@ cdef class Model(Engine):
         if label != NO_LABEL:
             self.learn_from_history(values, row, label, y)
 
+    def check_label(self, y):
+        """Raise ValueError if learning this label now would."""
+        self.class_table.vet(self.class_table.find(y), y)
+
     def predict_many(self, X):
         """Predict each row of a 2-D buffer of numbers. Its columns are the features "0", "1" and so on."""
         cdef Matrix matrix = Matrix(X)
@@ -97,7 +94,7 @@ cdef class Model(Engine):
         for index in range(matrix.rows):
             label = self.class_table.find(labels[index])
             if label != NO_LABEL:
-                self.check_label(label, labels[index])
+                self.class_table.vet(label, labels[index])
                 slot = predict_matrix_row(self, matrix, index, True)
                 self.learn_waiting(slot, label, labels[index])
 
@@ -149,16 +146,6 @@ cdef class Model(Engine):
     def selected_words(self):
         """How many words the selector now lets vote."""
         return self.documents.vocabulary.selected()
-
-    def _set_selector(self, int selector, float limit):
-        self.plan.selector, self.plan.selector_limit = selector, limit
-
-    def _change_text(self, tuple fields):
-        require_default(self, "read text")
-        self.documents.fields = self.feature_table.text_fields = fields
-        self.plan.has_text = len(fields) > 0
-        self.documents.take_up(0)
-        self.refit()
 
     @property
     def budget(self):
@@ -235,76 +222,22 @@ cdef class Model(Engine):
 
     @granularity.setter
     def granularity(self, int features):
-        require_default(self, "weigh peers")
+        self.require_default("weigh peers")
         if not 0 <= features <= MAX_GRID_FEATURES:
             raise ValueError("the granularity must be from 0 to 4")
         self.community.pools.granularity = features
 
     def _add_peer(self, str name not None, dict content not None):
-        require_default(self, "use peers")
+        self.require_default("use peers")
         return bool(admit_peer(self.community, name, content))
 
     def _summarise(self, int max_bytes, bint active_only):
-        require_default(self, "make a summary")
+        self.require_default("make a summary")
         return summarise(self.mrec, self.class_table, max_bytes, active_only)
-
-    def _park(self):
-        if self.mrec is not None:
-            park(self.mrec)
-
-    def _idle_ids(self):
-        return [] if self.mrec is None else idle_ids(self.mrec)
-
-    def _dump_concepts(self):
-        return {name: part for name, part in self.arena.dump().items() if name.startswith(CONCEPT_PARTS) and self.mrec}
-
-    def _unpark(self, Py_ssize_t budget, tuple context not None, tuple text not None, dict state, list ids not None):
-        if self.mrec is None:
-            return
-        cdef Engine earlier = Engine.__new__(Engine)  # only the parts that were dumped get any memory
-        earlier.assemble(budget, context, text, 0, "mrec")
-        earlier.mrec.repository.open_slots(state["plan"]["states"])
-        for name in [name for name in earlier.arena.parts if not name.startswith(CONCEPT_PARTS)]:
-            del earlier.arena.parts[name]
-        earlier.arena.load(state)
-        if self.class_table.labels[:earlier.plan.classes] != earlier.class_table.labels:
-            raise ValueError("they belong to another model")
-        unpark(self.mrec, earlier.mrec, ids)
-
-    def _dump(self):
-        return self.arena.dump()
-
-    @property
-    def _events(self):
-        return self.events.queue
-
-    def _change_budget(self, Py_ssize_t budget):
-        if budget < self.arena.capacity and self.plan.class_room > budget // 8192 * 2:
-            raise ValueError(f"a budget of {budget} bytes is too small for the model's {self.plan.classes} classes")
-        self.arena.remap(max(budget, self.arena.capacity))
-        self.arena.capacity = self.arena.limit = budget
-        self.refit()
-        self.arena.remap(budget)
-
-    def _change_context(self, tuple names):
-        for count in 0, len(names):  # through none, which empties the tables
-            self.context_table.names = names[:count]
-            self.plan.attributes = count
-            self.refit()
-        if self.learner.catalogue is not None:
-            self.learner.catalogue.transitions.causes.clear()
-        for row in range(0 if self.mrec is None else self.mrec.memory.tracker.stamps.rows):
-            memset(self.mrec.memory.tracker.stamp(row).attributes, 0, 32)
 
 
 def concept_id(concept):
     return concept["id"]
-
-
-cdef int require_default(Model model, str purpose) except -1:
-    if model.mrec is None:
-        raise ValueError(f"only the default learner, mrec, can {purpose}")
-    return 0
 
 
 cdef Record record_of(Model model, object id):
@@ -343,20 +276,6 @@ cdef dict describe(Model model, int state):
 
 cdef inline dict as_dict(object row):
     return row if type(row) is dict else dict(row)
-
-
-cdef uint64_t id_key(object id) except 0:
-    """17 and "17" are the same id."""
-    cdef char[20] digits
-    cdef int overflow = 0, start = sizeof(digits)
-    cdef int64_t number = PyLong_AsLongLongAndOverflow(id, &overflow) if PyLong_CheckExact(id) else -1
-    if number < 0:
-        return scramble(hash_text(str(id))) | 1
-    while number or start == sizeof(digits):
-        start -= 1
-        digits[start] = c"0" + number % 10
-        number //= 10
-    return scramble(hash_bytes(digits + start, sizeof(digits) - start)) | 1
 
 
 cdef inline int predict_dict(Model model, object x, object id) except -1:

@@ -95,6 +95,7 @@ cdef class Part:
     cdef int require(self, bint condition, str what) except -1
 
     cdef int declare(self) except -1  # say what shapes the tables should have; change nothing else
+    cdef int filled_rows(self, Table table) noexcept  # the top ones, which are saved; the others are zero after a load
     cdef int vacate(self) except -1  # before a rearrangement: move what should survive to the top rows
     cdef int settle(self) except -1  # after a rearrangement or a load
     cdef void recode(self, const Recoding* change) noexcept

@@ -11,6 +11,24 @@ from posix.mman cimport madvise, mmap, munmap
 
 from recurra.core.base.code cimport recoded
 
+cdef extern from *:
+    """
+    #ifdef RECURRA_GUARDS
+    #include <sanitizer/asan_interface.h>
+    #define GUARD_BYTES 512
+    #else
+    #define GUARD_BYTES 0
+    #define ASAN_POISON_MEMORY_REGION(start, size)
+    #define ASAN_UNPOISON_MEMORY_REGION(start, size)
+    #endif
+    """
+    # A sanitised build leaves a forbidden gap after each table, so that every access to one is bounds-checked.
+    enum: GUARD_BYTES
+    void forbid "ASAN_POISON_MEMORY_REGION"(void* start, size_t size)
+    void allow "ASAN_UNPOISON_MEMORY_REGION"(void* start, size_t size)
+
+cdef Py_ssize_t GUARD_ROOM = 2048 * GUARD_BYTES  # for more tables than any model has
+
 CELL_BYTES = {U8: 1, I16: 2, U16: 2, U32: 4, I64: 8, U64: 8, F32: 4, F64: 8}
 cdef double LARGEST_SAVED = 2.0 ** 60  # counters and floats stay far from overflow
 
@@ -36,10 +54,15 @@ cdef class Table:
 
     cdef void rotate(self, int first, int count) noexcept:
         """Turn the top `count` rows so that row `first` comes to the top."""
-        if 0 < first < count:
-            reverse(self.u8(0), self.u8(first))
-            reverse(self.u8(first), self.u8(count))
-            reverse(self.u8(0), self.u8(count))
+        cdef uint8_t* start = self.u8(0)
+        cdef Py_ssize_t left = first * self.stride, right = (count - first) * self.stride
+        while left > 0 and right > 0:  # Gries and Mills: each exchange puts the shorter side in its place
+            if left <= right:
+                exchange(start, start + left, left)
+                start, right = start + left, right - left
+            else:
+                exchange(start + left - right, start + left, right)
+                left -= right
 
     cdef void recode(self, const Recoding* change, int count) noexcept:
         cdef int row
@@ -55,10 +78,10 @@ cdef class Table:
         memcpy(self.u8(row), <const char*>text, min(len(text), self.stride))
 
 
-cdef void reverse(uint8_t* start, uint8_t* end) noexcept:
+cdef inline void exchange(uint8_t* one, uint8_t* other, Py_ssize_t size) noexcept:
     cdef Py_ssize_t index
-    for index in range((end - start) // 2):
-        start[index], end[-1 - index] = end[-1 - index], start[index]
+    for index in range(size):
+        one[index], other[index] = other[index], one[index]
 
 
 cdef void crop(Table table, char* target) noexcept:
@@ -75,7 +98,7 @@ cdef void crop(Table table, char* target) noexcept:
     table.data, table.stride = target, stride
 
 
-cdef void spread(Table table, char* target) noexcept:
+cdef void spread(Table table, char* target, bint untouched) noexcept:
     """Move a cropped table up to `target`, at its full wanted shape."""
     cdef int row
     cdef Py_ssize_t stride = table.wanted_columns * table.cell_bytes
@@ -85,23 +108,24 @@ cdef void spread(Table table, char* target) noexcept:
             memset(target + row * stride + table.stride, 0, stride - table.stride)
     elif target != table.data:
         memmove(target, table.data, table.rows * stride)
-    memset(target + table.rows * stride, 0, (table.wanted_rows - table.rows) * stride)
+    if not untouched:  # such pages are zero, and take no memory until they are written
+        memset(target + table.rows * stride, 0, (table.wanted_rows - table.rows) * stride)
     table.data, table.stride = target, stride
     table.rows, table.columns = table.wanted_rows, table.wanted_columns
 
 
-cdef object view_of(Arena arena, Table table):
-    cdef Py_ssize_t start = table.data - arena.block
-    return memoryview(arena)[start:start + table.rows * table.stride]
+cdef object view_of(Part part, Table table):
+    cdef Py_ssize_t start = table.data - part.arena.block
+    return memoryview(part.arena)[start:start + part.filled_rows(table) * table.stride]
 
 
 cdef inline int64_t wanted_size(Table table) noexcept:
     return aligned(<int64_t>table.wanted_rows * table.wanted_columns * table.cell_bytes)
 
 
-cdef bint holds_sane_numbers(Table table) noexcept:
+cdef bint holds_sane_numbers(Table table, Py_ssize_t cells) noexcept:
     cdef Py_ssize_t index
-    for index in range(<Py_ssize_t>table.rows * table.columns):
+    for index in range(cells if table.cell in (F32, F64, I64) else 0):
         if table.cell == F32 and not fabsf(table.f32(0)[index]) < LARGEST_SAVED:
             return False
         if table.cell == F64 and not isfinite(table.f64(0)[index]):
@@ -119,25 +143,24 @@ cdef class Arena:
         self.remap(capacity)
 
     def __getbuffer__(self, Py_buffer* view, int flags):
-        PyBuffer_FillInfo(view, self, self.block, self.capacity, True, flags)
+        PyBuffer_FillInfo(view, self, self.block, self.mapped, True, flags)
 
     def __dealloc__(self):
-        if self.block:
-            munmap(self.block, self.mapped)
+        unmap(self)
 
     cdef int remap(self, Py_ssize_t capacity) except -1:
         """Take a block of this size. The tables must fit in it already."""
         cdef Table table
-        cdef char* block = <char*>mmap(NULL, capacity, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)
+        cdef Py_ssize_t size = capacity + GUARD_ROOM
+        cdef char* block = <char*>mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)
         if block == MAP_FAILED:
             raise MemoryError(f"the system refused a budget of {capacity} bytes")
-        if self.block:
-            memcpy(block, self.block, self.used)
-            for table in self.tables:
-                table.data = block + (table.data - self.block)
-            munmap(self.block, self.mapped)
-        self.block = block
-        self.mapped = self.capacity = self.limit = capacity
+        for table in self.tables:
+            table.data = <char*>memcpy(block + (table.data - self.block), table.data, table.rows * table.stride)
+        unmap(self)
+        self.block, self.mapped = block, size
+        self.capacity = self.limit = capacity
+        forbid_gaps(self)
         return 0
 
     cdef int64_t wanted_bytes(self) except -1:
@@ -175,7 +198,7 @@ cdef class Arena:
         for name, part in self.parts.items():
             state[name] = {counter: getattr(part, counter) for counter in part.COUNTERS}
             for key, table in part.saved_tables.items():
-                state[name][key] = view_of(self, table)
+                state[name][key] = view_of(part, table)
         return state
 
     cdef int load(self, dict state) except -1:
@@ -196,9 +219,9 @@ cdef class Arena:
         for name, part in self.parts.items():
             for key, table in part.saved_tables.items():
                 cells = state[name][key]
-                part.require(cells is not None and len(cells) == table.rows * table.stride, key)
+                part.require(cells is not None and len(cells) == part.filled_rows(table) * table.stride, key)
                 memcpy(table.data, <const char*>cells, len(cells))
-                part.require(holds_sane_numbers(table), key)
+                part.require(holds_sane_numbers(table, len(cells) // table.cell_bytes), key)
         for part in self.parts.values():
             part.check()
         for part in self.parts.values():
@@ -206,22 +229,37 @@ cdef class Arena:
         return 0
 
 
+cdef void unmap(Arena arena) noexcept:
+    if arena.block:
+        allow(arena.block, arena.mapped)
+        munmap(arena.block, arena.mapped)
+
+
+cdef void forbid_gaps(Arena arena) noexcept:
+    cdef Table table
+    for table in arena.tables if GUARD_BYTES else ():
+        forbid(table.data + table.rows * table.stride, GUARD_BYTES)
+
+
 cdef void move_tables(Arena arena) noexcept:
     """Pack downwards, then spread upwards, so that no table overwrites another."""
     cdef Table table
     cdef Py_ssize_t offset = 0, wanted = 0, page = 65536  # a multiple of every supported page size
+    cdef Py_ssize_t guards = GUARD_BYTES * len(arena.tables)
+    allow(arena.block, arena.used + guards)
     for table in arena.tables:
         crop(table, arena.block + offset)
         offset += aligned(table.rows * table.stride)
         wanted += wanted_size(table)
-    offset = wanted
+    offset = wanted + guards
     for table in reversed(arena.tables):
-        offset -= wanted_size(table)
-        spread(table, arena.block + offset)
-    offset = (wanted + page - 1) // page * page
+        offset -= wanted_size(table) + GUARD_BYTES
+        spread(table, arena.block + offset, arena.used == 0)
+    offset = (wanted + guards + page - 1) // page * page
     if offset < arena.used:
         madvise(arena.block + offset, arena.used - offset, MADV_DONTNEED)
     arena.used = wanted
+    forbid_gaps(arena)
 
 
 cdef class Part:
@@ -243,7 +281,7 @@ cdef class Part:
         cdef Table table = Table()
         table.cell = cell
         table.cell_bytes = CELL_BYTES[cell]
-        table.data = self.arena.block + self.arena.used
+        table.data = self.arena.block  # it has no rows yet
         self.tables.append(table)
         self.arena.tables.append(table)
         return table
@@ -268,7 +306,7 @@ cdef class Part:
 
     cdef bint holds_same(self, Part other) except -1:
         for name, table in self.saved_tables.items():
-            if view_of(self.arena, table) != view_of(other.arena, other.saved_tables[name]):
+            if view_of(self, table) != view_of(other, other.saved_tables[name]):
                 return False
         return True
 
@@ -282,6 +320,9 @@ cdef class Part:
 
     cdef int declare(self) except -1:
         return 0
+
+    cdef int filled_rows(self, Table table) noexcept:
+        return table.rows
 
     cdef int vacate(self) except -1:
         return 0

@@ -2,8 +2,7 @@
 
 cdef struct Effort:
     int trees  # the most that any forest uses
-    int reach  # the most rows that the neighbour search looks back
     int patience  # multiplies the intervals between regrown trees
     float scouting  # dormant concepts that may be scored, for each row
-    bint frugal  # labels that hold no news get less attention
+    bint frugal  # labels that hold no news get less attention, and the search for neighbours stays near
     bint active_only  # nothing but the active concept predicts

@@ -8,7 +8,7 @@ from recurra.core.base.arena cimport Part
 
 
 cdef enum:
-    EXPERTS = 12  # inputs of the main mixer
+    EXPERTS = 12  # inputs of the main mixer, padded to a multiple of 4
     MAX_TREES = 16
     MAX_LEAVES = 256
     MAX_CONTEXT = 8  # context attributes

@@ -8,10 +8,15 @@ from recurra.core.base.numeric cimport LANES, MAX_CLASSES, round_up, scramble
 cdef int MAX_WIDTH = 32768  # a tree node holds its column in 15 bits
 cdef int USUAL_ROWS = 2048  # more than these cost time and gain little
 cdef int USUAL_LEAVES = 128
+cdef int RECENT_TREES = 8  # more add nothing to the concepts' own
 
 
 cdef int rows_within(double size, int row_bytes, int least, int most) noexcept:
-    return <int>max(<double>least, min(<double>most, size / row_bytes))
+    """In steps of 3 to 6%, so that a small change elsewhere seldom makes a table change its size."""
+    cdef int rows = <int>max(<double>least, min(<double>most, size / row_bytes)), step = 1
+    while 32 * step <= rows:
+        step *= 2
+    return rows - rows % step
 
 
 @cython.final
@@ -63,10 +68,10 @@ cdef class Plan(Part):
         self.recent_rows -= self.recent_rows % SCAN_BLOCK
         self.concept_rows = rows_within(0.1 * spare, row_bytes + 2, 32, USUAL_ROWS)
 
-        cdef int leaves = rows_within(0.12 * spare, 13 + 4 * self.class_room, 64, MAX_TREES * USUAL_LEAVES)
-        self.recent_trees = MAX_TREES if leaves >= 1024 else 8
-        self.recent_leaves = leaves // self.recent_trees
-        leaves = rows_within(0.04 * spare, 13 + 2 * round_up(self.class_room, 4), 32, MAX_TREES * USUAL_LEAVES)
+        cdef int leaf_bytes = 13 + 2 * round_up(self.class_room, 4)
+        cdef int leaves = rows_within(0.12 * spare, leaf_bytes, 64, RECENT_TREES * USUAL_LEAVES)
+        self.recent_trees, self.recent_leaves = RECENT_TREES, leaves // RECENT_TREES
+        leaves = rows_within(0.04 * spare, leaf_bytes, 32, MAX_TREES * USUAL_LEAVES)
         self.concept_trees = MAX_TREES if leaves >= 1024 else 8 if leaves >= 256 else 4
         self.concept_leaves = leaves // self.concept_trees
 

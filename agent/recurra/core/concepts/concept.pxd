@@ -39,6 +39,6 @@ cdef class Concept(Record):
     cdef void open(self, int64_t id, int expected_rows) noexcept
     cdef void start(self) noexcept
     cdef void close(self) noexcept
-    cdef const float* predict(self, const int16_t* codes, const float* scores, const Effort* effort) noexcept
+    cdef const float* predict(self, const int16_t* codes, const float* scores, int trees) noexcept
     cdef void learn(self, const int16_t* codes, const float* scores, int label, const Effort* effort) noexcept
     cdef void grow_stumps(self) noexcept

@@ -14,13 +14,14 @@ from recurra.core.experts.mixer cimport mixer_learn, mixer_predict, mixer_reset,
 
 cdef enum:
     INPUTS = 4  # of its mixer: the linear model, the forest, and the words' two votes
-    GROWTH_INTERVAL = 128  # labels between regrown trees; rows, when labels are scarce
+    GROWTH_LABELS = 384  # between regrown trees
+    GROWTH_ROWS = 128  # when labels are scarce
 
 cdef float[INPUTS] FIRST_WEIGHTS = [0.4, 0.35, 0.6, 0.3]
 cdef float PLASTICITY = 0.04
 cdef float VOTE_FLOOR = 0.02
 cdef float LASTING_SHARE = 0.5  # of its rows
-cdef Growth GROWTH = Growth(rows=MAX_EXEMPLARS, extra_blocks=1, few_candidates=0)  # its trees last, so take care
+cdef Growth GROWTH = Growth(rows=MAX_EXEMPLARS, extra_passes=1, few_candidates=0)  # its trees last, so take care
 
 
 cdef struct Opinion:
@@ -45,7 +46,7 @@ cdef class Concept(Record):
         self.probabilities = self.scratch(F32)
         self.linear = Linear(arena, f"{name}.linear", plan)
         self.vocabulary = Vocabulary(arena, f"{name}.vocabulary", plan, False)
-        self.forest = Forest(arena, f"{name}.forest", plan, 1)
+        self.forest = Forest(arena, f"{name}.forest", plan)
         self.exemplars = Exemplars(arena, f"{name}.exemplars", plan, LASTING_SHARE)
 
     def check_sizes(self):
@@ -93,9 +94,9 @@ cdef class Concept(Record):
         self.exemplars.capacity = self.forest.trees = self.forest.leaves = 0
         self.forest.next_tree = self.forest.stumps = self.vocabulary.slots = 0
 
-    cdef const float* predict(self, const int16_t* codes, const float* scores, const Effort* effort) noexcept:
+    cdef const float* predict(self, const int16_t* codes, const float* scores, int trees) noexcept:
         cdef Opinion opinion
-        form_opinion(self, codes, scores, min(self.forest.trees, effort.trees), &opinion)
+        form_opinion(self, codes, scores, min(self.forest.trees, trees), &opinion)
         return self.probabilities.f32(0)
 
     cdef void learn(self, const int16_t* codes, const float* scores, int label, const Effort* effort) noexcept:
@@ -128,15 +129,14 @@ cdef class Concept(Record):
 
 
 cdef bint is_due_to_grow(Concept concept, int label, const Effort* effort) noexcept:
-    cdef int64_t news = concept.labels - concept.grown_labels
+    cdef int64_t news = concept.labels - concept.grown_labels, rows = concept.plan.rows - concept.grown_row
     if 2 * concept.exemplars.count < min(concept.labels, concept.plan.concept_rows):
         return False  # its rows were cut back while it was idle, and its trees know more than they do
     if concept.class_labels.f32(0)[label] <= 8 and concept.class_labels.f32(0)[label] * 8 < concept.labels:
         return news >= effort.patience  # no tree has a place for this class yet
-    return (
-        news >= effort.patience * min(<int64_t>GROWTH_INTERVAL, 1 + concept.labels // 24)
-        or concept.plan.rows - concept.grown_row >= effort.patience * GROWTH_INTERVAL and 256 * news >= concept.labels
-    )
+    if 2 * news < rows and rows >= effort.patience * GROWTH_ROWS:  # labels are scarce, so each is worth more work
+        return 256 * news >= concept.labels
+    return news >= effort.patience * min(<int64_t>GROWTH_LABELS, 1 + concept.labels // 20)
 
 
 cdef inline void form_opinion(

@@ -1,4 +1,3 @@
-from recurra.core.base.effort cimport Effort
 from recurra.core.concepts.concept cimport Concept
 from recurra.core.concepts.repository cimport Repository
 
@@ -12,4 +11,4 @@ cdef inline bint is_too_young(Concept concept) noexcept:
     return concept.labels < LEAST_COMPARED and concept.plan.rows - concept.last_row < 2000
 
 
-cdef int merge_equivalent(Repository repository, int state, float* scores, const Effort* effort) except -1
+cdef int merge_equivalent(Repository repository, int state, float* scores, int trees) except -1

@@ -17,7 +17,7 @@ cdef struct Comparison:
     float fit  # the other concept's mean probability of the true class
 
 
-cdef int merge_equivalent(Repository repository, int state, float* scores, const Effort* effort) except -1:
+cdef int merge_equivalent(Repository repository, int state, float* scores, int trees) except -1:
     """Merge a concept with the first that is equivalent, if any is. `scores` is working space."""
     cdef Concept concept = repository.at(state), small, large
     cdef Comparison comparison
@@ -33,9 +33,9 @@ cdef int merge_equivalent(Repository repository, int state, float* scores, const
         if small.pinned or small.title.u8(0)[0] and large.title.u8(0)[0]:
             continue  # the user holds them apart
         if (
-            agree_on_words(small, large, repository.tracker, scores, effort, &comparison)
+            agree_on_words(small, large, repository.tracker, scores, trees, &comparison)
             if repository.plan.word_slots
-            else is_equivalent(small, large, scores, effort, &comparison)
+            else is_equivalent(small, large, scores, trees, &comparison)
         ):
             repository.events.emit(
                 "concept_merged",
@@ -53,7 +53,7 @@ cdef int merge_equivalent(Repository repository, int state, float* scores, const
 
 
 cdef bint is_equivalent(
-    Concept small, Concept large, float* scores, const Effort* effort, Comparison* comparison
+    Concept small, Concept large, float* scores, int trees, Comparison* comparison
 ) noexcept:
     """They agree on the smaller one's rows, or the larger predicts those about as well as either does its own."""
     cdef int age, slot, classes = small.plan.classes, agreed = 0
@@ -65,7 +65,7 @@ cdef bint is_equivalent(
         slot = small.exemplars.slot_at(age * small.exemplars.count // rows)
         codes = small.exemplars.codes.i16(slot)
         small.scales.standardise(codes, scores)
-        probabilities = large.predict(codes, scores, effort)
+        probabilities = large.predict(codes, scores, trees)
         fit += probabilities[small.exemplars.label_at(slot)]
         if age % 8 == 7 and fit / (age + 1) < needed - <float>0.7 / sqrtf(age + 1):
             return False  # clearly not: most pairs end here
@@ -73,15 +73,15 @@ cdef bint is_equivalent(
         codes = small.exemplars.codes.i16(small.exemplars.slot_at(age * small.exemplars.count // rows))
         small.scales.standardise(codes, scores)
         agreed += (
-            index_of_max(large.predict(codes, scores, effort), classes)
-            == index_of_max(small.predict(codes, scores, effort), classes)
+            index_of_max(large.predict(codes, scores, trees), classes)
+            == index_of_max(small.predict(codes, scores, trees), classes)
         )
     comparison[0] = Comparison(rows, <float>agreed / rows, fit / rows)
     return comparison.fit >= needed or comparison.agreement >= EQUAL_AGREEMENT
 
 
 cdef bint agree_on_words(
-    Concept small, Concept large, Tracker tracker, float* scores, const Effort* effort, Comparison* comparison
+    Concept small, Concept large, Tracker tracker, float* scores, int trees, Comparison* comparison
 ) noexcept:
     """A concept keeps no texts, so the queued rows serve. They are few: all must agree, on more than one class."""
     cdef int index, verdict, first = -1, classes = small.plan.classes
@@ -89,8 +89,8 @@ cdef bint agree_on_words(
     for index in range(tracker.queued):
         small.documents.take_up(tracker.handles.i64(index)[0])
         small.scales.standardise(tracker.codes.i16(index), scores)
-        verdict = index_of_max(large.predict(tracker.codes.i16(index), scores, effort), classes)
-        if verdict != index_of_max(small.predict(tracker.codes.i16(index), scores, effort), classes):
+        verdict = index_of_max(large.predict(tracker.codes.i16(index), scores, trees), classes)
+        if verdict != index_of_max(small.predict(tracker.codes.i16(index), scores, trees), classes):
             return False
         first = verdict if first < 0 else first
         varied |= verdict != first

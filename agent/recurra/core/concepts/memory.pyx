@@ -19,9 +19,12 @@ cdef enum:
     FAMILIAR_LABELS = 8  # of a class in one concept, before the class counts as evidence
     YOUNG_LABELS = 20  # a concept with fewer is excused for a class that it hardly knows
     MAX_SCOUTING = 256
+    FAINT_TREES = 4  # for a concept short of its full voice
+    SCORING_TREES = 8  # for one that did not predict the row
 
-cdef float LEAST_VOICE = 0.03  # the belief that a concept needs to predict
-cdef float DORMANT = 0.015  # and to be scored on every label
+cdef float LEAST_VOICE = 0.1  # the belief that a concept needs to predict
+cdef float DORMANT = 0.05  # and to be scored on every label
+cdef float FULL_VOICE = 0.25  # and to use all its trees, which bounds the work for a row
 cdef float LABEL_NOISE = 0.02
 
 
@@ -61,7 +64,7 @@ cdef class ConceptMemory(Part):
     ) except -1:
         cdef float* belief = self.belief.f32(0)
         cdef const float* probabilities
-        cdef int state, label, classes = self.plan.classes
+        cdef int state, label, trees, classes = self.plan.classes
         cdef float weight, rest = 1
         self.scouting = min(self.scouting + effort.scouting, <float>MAX_SCOUTING)
         self.tracker.expect(ANCHOR, stamp, belief, NULL)
@@ -77,9 +80,10 @@ cdef class ConceptMemory(Part):
             if self.repository.is_live(state) and (
                 state == self.repository.active if effort.active_only else belief[state] > LEAST_VOICE
             ):
-                probabilities = self.repository.at(state).predict(codes, scores, effort)
-                self.predicted |= 1U << state
                 weight = 1 if effort.active_only else belief[state]
+                trees = effort.trees if weight > FULL_VOICE else FAINT_TREES
+                probabilities = self.repository.at(state).predict(codes, scores, trees)
+                self.predicted |= 1U << state
                 rest -= weight
                 for label in range(classes):
                     votes[label] += weight * probabilities[label]
@@ -95,7 +99,7 @@ cdef class ConceptMemory(Part):
         cdef int state
         self.tracker.expect(FILTER, stamp, belief, self.tracker.stayed.f32(self.tracker.queued))
         if is_familiar(self, label):  # a new class is not a new concept
-            weigh_evidence(self, codes, scores, label, weight * sqrtf(weight), effort, belief)
+            weigh_evidence(self, codes, scores, label, weight * sqrtf(weight), belief)
         normalise(belief, self.plan.states)
         for state in range(self.plan.states):
             self.recency.f32(0)[state] += <float>0.03 * (belief[state] + <float>1e-9 - self.recency.f32(0)[state])
@@ -151,8 +155,7 @@ cdef bint is_familiar(ConceptMemory memory, int label) except -1:
 
 
 cdef int weigh_evidence(
-    ConceptMemory memory, const int16_t* codes, const float* scores, int label, float weight, const Effort* effort,
-    float* belief
+    ConceptMemory memory, const int16_t* codes, const float* scores, int label, float weight, float* belief
 ) except -1:
     """Multiply each state's belief by its likelihood of the label.
 
@@ -167,7 +170,7 @@ cdef int weigh_evidence(
             belief[state] = 0
         elif belief[state] > DORMANT:
             likely += belief[state]
-            belief[state] *= likelihood(memory, state, codes, scores, label, effort, chance, weight)
+            belief[state] *= likelihood(memory, state, codes, scores, label, chance, weight)
             expected += belief[state]
         else:
             dormant |= 1U << state
@@ -186,21 +189,20 @@ cdef int weigh_evidence(
         if memory.scouting >= needed:
             memory.scouting -= 1
             memory.next_scouted = state
-            belief[state] *= likelihood(memory, state, codes, scores, label, effort, chance, weight)
+            belief[state] *= likelihood(memory, state, codes, scores, label, chance, weight)
         else:
             belief[state] *= expected if surprised else expected * <float>0.8  # it would seldom have done as well
     return 0
 
 
 cdef inline float likelihood(
-    ConceptMemory memory, int state, const int16_t* codes, const float* scores, int label, const Effort* effort,
-    float chance, float weight
+    ConceptMemory memory, int state, const int16_t* codes, const float* scores, int label, float chance, float weight
 ) except -1:
     cdef Concept concept = memory.repository.at(state)
     if concept.class_labels.f32(0)[label] < 3 and concept.labels < YOUNG_LABELS:
         return chance
     if not memory.predicted >> state & 1:
-        concept.predict(codes, scores, effort)
+        concept.predict(codes, scores, SCORING_TREES)
     return chance + (1 - LABEL_NOISE) * weight * (concept.probabilities.f32(0)[label] - chance)
 
 
@@ -240,7 +242,7 @@ cdef int settle_labels(ConceptMemory memory, int count, const Effort* effort) ex
 
     for state in range(1, memory.plan.states):
         if repository.is_live(state) and is_due_to_compare(repository.at(state), state == repository.settled, effort):
-            if merge_equivalent(repository, state, memory.scores.f32(0), effort):
+            if merge_equivalent(repository, state, memory.scores.f32(0), effort.trees):
                 repository.fit_budget(repository.settled)
     repository.documents.take_up(in_hand)
     return 0

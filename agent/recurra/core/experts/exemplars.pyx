@@ -34,6 +34,9 @@ cdef class Exemplars(Part):
         self.class_counts.want(1, self.plan.class_room)
         return 0
 
+    cdef int filled_rows(self, Table table) noexcept:
+        return max(0, min(self.count, table.rows))
+
     cdef int check(self) except -1:
         for slot in range(self.count):
             self.require(self.label_at(slot) < self.plan.classes, "label")

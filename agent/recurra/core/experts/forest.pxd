@@ -2,8 +2,7 @@
 #
 # A tree is a flat array of nodes; a node's two children are neighbours and come after it. A leaf is its
 # own child, with a threshold that no code exceeds, so all trees step down together without a branch.
-# A leaf holds each class's share of its labels, in 65,535ths. With two tracks, a share that follows the
-# newest labels is interleaved with the steady one.
+# A leaf holds each class's share of its labels, in 65,535ths.
 
 cimport cython
 from libc.stdint cimport int16_t, uint16_t
@@ -31,7 +30,6 @@ cdef class Forest(Part):
     cdef Table nodes  # a row a tree
     cdef Table shares  # a row a leaf
     cdef Table sizes  # labels in each leaf
-    cdef int tracks
     cdef public int trees, leaves  # the owner sets them, before a rearrangement
     cdef public int next_tree  # to be regrown
     cdef public int stumps  # trees not grown since the forest was cleared
@@ -41,7 +39,6 @@ cdef class Forest(Part):
     cdef void find_leaves(self, const int16_t* codes, uint16_t* leaves, int trees) noexcept
     cdef void vote(self, const uint16_t* leaves, int trees, float* votes) noexcept
     cdef void learn(self, const uint16_t* leaves, int trees, int label) noexcept
-    cdef void refresh_leaf(self, int leaf, int label) noexcept
 
     cdef inline Node* tree(self, int index) noexcept:
         return <Node*>self.nodes.i16(index)

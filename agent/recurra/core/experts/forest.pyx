@@ -9,9 +9,6 @@ from recurra.core.base.numeric cimport round_up
 from recurra.core.base.plan cimport MAX_LEAVES, MAX_TREES
 
 
-cdef enum:
-    FRESH_STEP = 26214  # the fresh track moves 40% towards each label
-
 cdef uint16_t[256] STEPS  # by a leaf's size: makes a share equal count / (size + 0.3)
 for size in range(256):
     STEPS[size] = int(SHARE_ONE / (size + 1.3))
@@ -21,10 +18,9 @@ for size in range(256):
 cdef class Forest(Part):
     COUNTERS = ("trees", "leaves", "next_tree", "stumps")
 
-    def __init__(self, Arena arena, str name, Plan plan, int tracks):
+    def __init__(self, Arena arena, str name, Plan plan):
         super().__init__(arena, name)
         self.plan = plan
-        self.tracks = tracks
         self.nodes = self.table("nodes", I16)
         self.shares = self.table("shares", U16)
         self.sizes = self.table("sizes", U8)
@@ -35,7 +31,7 @@ cdef class Forest(Part):
 
     cdef int declare(self) except -1:
         self.nodes.want(self.trees, NODE_CELLS * 2 * self.leaves)
-        self.shares.want(self.trees * self.leaves, round_up(self.plan.class_room * self.tracks, 4))
+        self.shares.want(self.trees * self.leaves, round_up(self.plan.class_room, 4))
         self.sizes.want(self.trees, self.leaves)
         return 0
 
@@ -94,7 +90,7 @@ cdef class Forest(Part):
             descend(self, codes, leaves, trees - 4, 4)
 
     cdef void vote(self, const uint16_t* leaves, int trees, float* votes) noexcept:
-        """Sum the leaves' shares: `tracks` votes a class, padded to a multiple of 4."""
+        """Sum the leaves' shares: a vote for each class, padded to a multiple of 4."""
         cdef int32_t[4] sums
         cdef const uint16_t* shares
         cdef int block, tree, lane
@@ -109,53 +105,43 @@ cdef class Forest(Part):
                 votes[4 * block + lane] = <float>sums[lane] * (<float>1 / SHARE_ONE)
 
     cdef void learn(self, const uint16_t* leaves, int trees, int label) noexcept:
-        cdef uint16_t[4] keep
-        cdef uint16_t steady, fresh
+        cdef uint16_t step, keep
         cdef uint16_t* shares
         cdef uint8_t* size
-        cdef int tree, block, lane, blocks = self.shares.columns >> 2, tracks = self.tracks
+        cdef int tree, block, lane, blocks = self.shares.columns >> 2
         for tree in range(trees):
             size = self.sizes.u8(0) + leaves[tree]
-            steady = STEPS[size[0]]
+            step = STEPS[size[0]]
             size[0] += size[0] < MAX_LEAF_SIZE
-            fresh = FRESH_STEP if tracks == 2 else steady
-            keep[0] = keep[2] = SHARE_ONE - steady
-            keep[1] = keep[3] = SHARE_ONE - fresh
-            shares = self.shares.u16(leaves[tree])
+            shares, keep = self.shares.u16(leaves[tree]), SHARE_ONE - step
             for block in range(blocks):
                 for lane in range(4):
-                    shares[4 * block + lane] = (<uint32_t>shares[4 * block + lane] * keep[lane]) >> 16
-            shares[label * tracks] += steady
-            if tracks == 2:
-                shares[2 * label + 1] += fresh
-
-    cdef void refresh_leaf(self, int leaf, int label) noexcept:
-        """Move only the fresh track towards a label."""
-        cdef uint16_t* shares = self.shares.u16(leaf)
-        cdef uint16_t keep = SHARE_ONE - FRESH_STEP
-        cdef int other
-        for other in range(self.plan.classes):
-            shares[2 * other + 1] = (<uint32_t>shares[2 * other + 1] * keep) >> 16
-        shares[2 * label + 1] += FRESH_STEP
+                    shares[4 * block + lane] = (<uint32_t>shares[4 * block + lane] * keep) >> 16
+            shares[label] += step
 
 
 cdef inline void descend(Forest forest, const int16_t* codes, uint16_t* leaves, int first, int count) noexcept:
-    """Step `count` trees down side by side, so that their loads overlap."""
+    """Step `count` trees down side by side, so that their loads overlap. The last step shows if all have arrived."""
     cdef size_t[8] at
     cdef const int16_t* cells = forest.nodes.i16(0)
-    cdef const Node* node
-    cdef size_t unfinished = 1
+    cdef size_t reached, moved = 1
     cdef int tree
     for tree in range(count):
-        at[tree] = forest.link(first + tree, 0)
-    while unfinished:
+        at[tree] = step_down(cells, forest.link(first + tree, 0), codes)
+    while moved:
+        moved = 0
         for _ in range(2):
             for tree in range(count):
-                node = <const Node*>(cells + at[tree])
-                # The two top bits of a negative difference are 3: the cells of one node.
-                at[tree] = node.child + (<uint32_t>(node.threshold - codes[<uint16_t>node.column]) >> 30)
-        unfinished = 0
+                at[tree] = step_down(cells, at[tree], codes)
         for tree in range(count):
-            unfinished |= (<const Node*>(cells + at[tree])).child ^ at[tree]
+            reached = step_down(cells, at[tree], codes)
+            moved += reached - at[tree]
+            at[tree] = reached
     for tree in range(count):
         leaves[first + tree] = (first + tree) * forest.leaves + LEAF_BASE - (<const Node*>(cells + at[tree])).threshold
+
+
+cdef inline size_t step_down(const int16_t* cells, size_t at, const int16_t* codes) noexcept:
+    """The two top bits of a negative difference are 3: the cells of one node."""
+    cdef const Node* node = <const Node*>(cells + at)
+    return node.child + (<uint32_t>(node.threshold - codes[<uint16_t>node.column]) >> 30)

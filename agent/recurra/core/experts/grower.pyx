@@ -7,28 +7,16 @@ from libc.string cimport memcpy
 
 from recurra.core.base.arena cimport U32, Arena
 from recurra.core.base.code cimport CODE_LIMIT, from_code, to_code
-from recurra.core.base.numeric cimport CLASS_ROOM, LANES, FloatBits, index_of_max, quick_log, random_below, random_bits
+from recurra.core.base.numeric cimport CLASS_ROOM, LANES, FloatBits, random_below, random_bits
 from recurra.core.base.plan cimport MAX_LEAVES
 from recurra.core.experts.forest cimport LEAF_BASE, MAX_LEAF_SIZE, SHARE_ONE, Node
 
 
 cdef enum:
-    MAX_DEPTH = 16
+    MAX_DEPTH = 12
+    LEAST_SPLIT = 4  # rows
     NEWEST_ROWS = 128  # always among a tree's rows
     SAMPLED_ROWS = 64  # of a class, to score a split
-
-
-cdef struct Leaf:
-    int start, end  # its entries
-    int node, depth
-    int column, threshold  # its best split
-    float gain
-
-
-cdef struct Groups:
-    # A leaf's entries by class: group g is bounds[g] to bounds[g + 1].
-    int count
-    int[CLASS_ROOM + 1] bounds
 
 
 @cython.final
@@ -50,6 +38,7 @@ cdef class Grower(Part):
         cdef int tree = forest.next_tree % trees, count = 1, best, middle, column
         cdef Node* nodes = forest.tree(tree)
         cdef Leaf parent
+        cdef int32_t urgency
         self.growth = growth
         forest.next_tree = (tree + 1) % trees
         forest.stumps = max(0, forest.stumps - 1)
@@ -58,45 +47,112 @@ cdef class Grower(Part):
 
         cdef int rows = sort_by_class(self, source)
         leaves[0] = Leaf(0, rows, 0, 0, 0, 0, 0)
-        priorities[0] = priority(choose_split(self, source, leaves, importances), 0)
+        priorities[0] = priority(promise(self, leaves), 0)
         while count < forest.leaves:
-            best = most_urgent(priorities, count)
-            if leaves[best].gain <= 0:
+            urgency = most_urgent(priorities, count)
+            best = urgency & 255
+            if urgency == best:  # no gain is left
                 break
+            if not leaves[best].gain:
+                priorities[best] = priority(choose_split(self, source, leaves + best, importances), best)
+                continue
             parent = leaves[best]
             importances[parent.column] += parent.gain / rows
-            middle = partition(self, source, &parent)
+            middle = self.partition(source, &parent)
             nodes[parent.node] = Node(parent.column, parent.threshold, forest.link(tree, 2 * count - 1))
             leaves[best] = Leaf(parent.start, middle, 2 * count - 1, parent.depth + 1, 0, 0, 0)
             leaves[count] = Leaf(middle, parent.end, 2 * count, parent.depth + 1, 0, 0, 0)
-            priorities[best] = priority(choose_split(self, source, leaves + best, importances), best)
-            priorities[count] = priority(choose_split(self, source, leaves + count, importances), count)
+            priorities[best] = priority(promise(self, leaves + best), best)
+            priorities[count] = priority(promise(self, leaves + count), count)
             count += 1
-
         for best in range(count):
             nodes[leaves[best].node] = Node(0, LEAF_BASE - best, forest.link(tree, leaves[best].node))
             fill_leaf(self, forest, tree * forest.leaves + best, leaves + best)
         for best in range(2 * count - 1, 2 * forest.leaves):
             nodes[best] = Node(0, LEAF_BASE, forest.link(tree, best))
-        if forest.tracks == 2:
-            for best in reversed(range(min(source.count, <int>NEWEST_ROWS))):
-                middle = source.slot_at(best)
-                forest.refresh_leaf(self.entries.u32(1)[middle], source.label_at(middle))
+
+    cdef void score_splits(self, Exemplars source, const Groups* groups, const Candidates* tried, Leaf* leaf) noexcept:
+        """Keep in `leaf` the best of these splits, by information gain."""
+        cdef const uint32_t* entries = self.entries.u32(0)
+        cdef const int16_t* first = source.codes.i16(0) + tried.firsts[0]
+        cdef const int16_t* second = source.codes.i16(0) + tried.firsts[1]
+        cdef int16_t[LANES] first_counts, second_counts
+        cdef int16_t[CANDIDATES] counts
+        cdef float[CANDIDATES] above, gains
+        cdef Py_ssize_t index, row, step, width = source.codes.columns
+        cdef int group, lane, size, sampled
+        cdef float scale, count, inverse, total = leaf.end - leaf.start
+        for lane in range(CANDIDATES):
+            above[lane] = gains[lane] = 0
+        for group in range(groups.count):
+            index, size = groups.bounds[group], groups.bounds[group + 1] - groups.bounds[group]
+            step, sampled = 1 + size // SAMPLED_ROWS, 0
+            for lane in range(LANES):
+                first_counts[lane] = second_counts[lane] = 0
+            while index < groups.bounds[group + 1]:
+                row = (entries[index] >> 8) * width
+                count_above(first + row, tried.thresholds, first_counts)
+                count_above(second + row, tried.thresholds + LANES, second_counts)
+                index += step
+                sampled += 1
+            memcpy(counts, first_counts, sizeof(first_counts))
+            memcpy(counts + LANES, second_counts, sizeof(second_counts))
+            scale, inverse = <float>size / <float>sampled, <float>1 / size
+            for lane in range(CANDIDATES):
+                count = <float>counts[lane] * scale
+                above[lane] += count
+                gains[lane] -= entropy(count, size - count, inverse)
+        inverse = 1 / total
+        for lane in range(CANDIDATES):
+            gains[lane] += entropy(above[lane], total - above[lane], inverse)
+            gains[lane] = gains[lane] if min(above[lane], total - above[lane]) > <float>0.5 else 0
+        cdef int32_t best = 0
+        for lane in range(CANDIDATES):
+            best = max(best, priority(gains[lane], lane))
+        lane = best & 255
+        if gains[lane] > max(leaf.gain, <float>1e-3):  # less is rounding
+            leaf.gain, leaf.threshold = gains[lane], tried.thresholds[lane]
+            leaf.column = tried.firsts[lane // LANES] + lane % LANES
+
+    cdef int partition(self, Exemplars source, const Leaf* leaf) noexcept:
+        """Split a leaf's entries, keeping their order. Returns where the second child's begin."""
+        cdef uint32_t* entries = self.entries.u32(0) + leaf.start
+        cdef uint32_t* second = self.entries.u32(1)
+        cdef const int16_t* codes = source.codes.i16(0) + leaf.column
+        cdef size_t index = 0, moved = 0, size = leaf.end - leaf.start, width = source.codes.columns
+        cdef int threshold = leaf.threshold
+        cdef uint32_t entry
+        while index < size:
+            entries[index - moved] = second[moved] = entry = entries[index]
+            moved += <uint32_t>(threshold - codes[(entry >> 8) * width]) >> 31
+            index += 1
+        memcpy(entries + size - moved, second, moved * sizeof(uint32_t))
+        return leaf.end - moved
 
 
-cdef inline int32_t priority(float gain, int leaf) noexcept:
-    """Orders as the gains do, and carries the leaf in its last byte."""
+cdef inline int32_t priority(float gain, int index) noexcept:
+    """Orders as the gains do, and carries an index in its last byte."""
     cdef FloatBits number
     number.value = gain
-    return number.bits & ~255 | leaf
+    return number.bits & ~255 | index
 
 
-cdef inline int most_urgent(const int32_t* priorities, int count) noexcept:
+cdef inline float promise(Grower grower, const Leaf* leaf) noexcept:
+    """A guess at the gain of a leaf's split, so that those which will never be split need not be searched."""
+    cdef const uint32_t* entries = grower.entries.u32(0)
+    cdef int size = leaf.end - leaf.start
+    cdef bint pure = <uint8_t>entries[leaf.start] == <uint8_t>entries[leaf.end - 1]
+    if pure or size < LEAST_SPLIT or leaf.depth >= MAX_DEPTH or not grower.plan.columns:
+        return 0
+    return size * <float>0.05
+
+
+cdef inline int32_t most_urgent(const int32_t* priorities, int count) noexcept:
     cdef int index
     cdef int32_t top = 0
     for index in range(count):
         top = max(top, priorities[index])
-    return top & 255
+    return top
 
 
 cdef int sort_by_class(Grower grower, Exemplars source) noexcept:
@@ -130,37 +186,39 @@ cdef int sort_by_class(Grower grower, Exemplars source) noexcept:
 
 
 cdef inline void find_groups(const uint32_t* entries, const Leaf* leaf, Groups* groups) noexcept:
-    cdef int index, count = 1
-    groups.bounds[0] = leaf.start
-    for index in range(leaf.start + 1, leaf.end):
-        groups.bounds[count] = index
-        count += <uint8_t>entries[index] != <uint8_t>entries[index - 1]
-    groups.bounds[count] = leaf.end
-    groups.count = count
+    """By bisection, without a branch on the data."""
+    cdef Py_ssize_t last, span, start = leaf.start
+    groups.count = 0
+    while True:
+        groups.bounds[groups.count] = last = start
+        groups.count += 1
+        if <uint8_t>entries[start] == <uint8_t>entries[leaf.end - 1]:
+            break
+        span = leaf.end - start
+        while span > 1:
+            last += span >> 1 & -(<uint8_t>entries[last + (span >> 1)] == <uint8_t>entries[start])
+            span -= span >> 1
+        start = last + 1
+    groups.bounds[groups.count] = leaf.end
 
 
 cdef float choose_split(Grower grower, Exemplars source, Leaf* leaf, const float* importances) noexcept:
     """Returns how urgent the split is: 0 if the leaf should stay one."""
-    cdef const uint32_t* entries = grower.entries.u32(0)
     cdef uint64_t* dice = &grower.plan.dice
-    cdef int16_t[LANES] thresholds
+    cdef Candidates tried
     cdef Groups groups
-    cdef int block, lane, first, columns = grower.plan.columns, few = grower.growth.few_candidates
-    if leaf.end - leaf.start < 2 or leaf.depth >= MAX_DEPTH or not columns:
-        return 0
-    if <uint8_t>entries[leaf.start] == <uint8_t>entries[leaf.end - 1]:
-        return 0
-    find_groups(entries, leaf, &groups)
-    cdef int blocks = max(2, <int>(<float>0.44 * sqrtf(columns) + <float>0.5)) + grower.growth.extra_blocks
-    for block in range(blocks):
-        if 0 < few <= block * LANES and leaf.gain > 0:
+    cdef int block, lane, columns = grower.plan.columns, few = grower.growth.few_candidates
+    find_groups(grower.entries.u32(0), leaf, &groups)
+    for _ in range(max(1, <int>(<float>0.22 * sqrtf(columns) + <float>0.5)) + grower.growth.extra_passes):
+        for block in range(2):
+            tried.firsts[block] = draw_block(dice, columns, importances, block)
+            draw_thresholds(grower, source, &groups, tried.firsts[block], tried.thresholds + block * LANES)
+        for lane in range(CANDIDATES if few and few < CANDIDATES else 0):
+            tried.thresholds[lane] = tried.thresholds[lane] if random_below(dice, CANDIDATES) < few else CODE_LIMIT
+        grower.score_splits(source, &groups, &tried, leaf)
+        if few and leaf.gain:
             break
-        first = draw_block(dice, columns, importances, block & 1)
-        draw_thresholds(grower, source, &groups, first, thresholds)
-        if 0 < few < LANES and not block:
-            for lane in range(LANES):
-                thresholds[lane] = thresholds[lane] if random_below(dice, LANES) < few else CODE_LIMIT
-        score_splits(entries, source, &groups, first, thresholds, leaf)
+        few = few and CANDIDATES  # the few found nothing, so try all
     return leaf.gain
 
 
@@ -207,81 +265,24 @@ cdef inline void draw_thresholds(
                 thresholds[lane] = min(high - 1, to_code(from_code(low) + gap))
 
 
-cdef inline float times_log(float count) noexcept:
-    return count * quick_log(count + <float>1e-6)
+cdef inline float entropy(float above, float below, float inverse_total) noexcept:
+    """Of a division in two, times its total. A square root stands in for the logarithms, at a third of their cost."""
+    cdef float product = max(above * below, <float>0)
+    return <float>0.6 * sqrtf(product) + <float>1.57 * inverse_total * product
 
 
-cdef inline void score_splits(
-    const uint32_t* entries, Exemplars source, const Groups* groups, int first, const int16_t* thresholds, Leaf* leaf
-) noexcept:
-    """Keep in `leaf` the best of LANES splits, by entropy."""
-    cdef const int16_t* codes = source.codes.i16(0) + first
-    cdef const int16_t* row
-    cdef Py_ssize_t width = source.codes.columns
-    cdef int16_t[LANES] counts
-    cdef float[LANES] above, gains
-    cdef int group, index, lane, size, step, sampled
-    cdef float scale, count, before = 0, total = leaf.end - leaf.start
+cdef inline void count_above(const int16_t* codes, const int16_t* thresholds, int16_t* counts) noexcept:
+    cdef int lane
     for lane in range(LANES):
-        above[lane] = gains[lane] = 0
-    for group in range(groups.count):
-        size = groups.bounds[group + 1] - groups.bounds[group]
-        step = 1 + size // SAMPLED_ROWS
-        sampled = 0
-        for lane in range(LANES):
-            counts[lane] = 0
-        index = groups.bounds[group]
-        while index < groups.bounds[group + 1]:
-            row = codes + (entries[index] >> 8) * width
-            for lane in range(LANES):
-                counts[lane] += row[lane] > thresholds[lane]
-            index += step
-            sampled += 1
-        scale = <float>size / <float>sampled
-        before += times_log(size)
-        for lane in range(LANES):
-            count = <float>counts[lane] * scale
-            above[lane] += count
-            gains[lane] += times_log(count) + times_log(max(size - count, <float>0))
-    before -= times_log(total)
-    for lane in range(LANES):
-        gains[lane] -= times_log(above[lane]) + times_log(max(total - above[lane], <float>0)) + before
-    for lane in range(LANES):
-        gains[lane] = gains[lane] if min(above[lane], total - above[lane]) > <float>0.5 else 0
-    lane = index_of_max(gains, LANES)
-    if gains[lane] > leaf.gain:
-        leaf.gain, leaf.column, leaf.threshold = gains[lane], first + lane, thresholds[lane]
-
-
-cdef int partition(Grower grower, Exemplars source, const Leaf* leaf) noexcept:
-    """Split a leaf's entries, keeping their order. Returns where the second child's begin."""
-    cdef uint32_t* entries = grower.entries.u32(0)
-    cdef uint32_t* second = grower.entries.u32(1)
-    cdef const int16_t* codes = source.codes.i16(0) + leaf.column
-    cdef Py_ssize_t index, width = source.codes.columns, middle = leaf.start, moved = 0, greater
-    cdef int threshold = leaf.threshold
-    cdef uint32_t entry
-    for index in range(<Py_ssize_t>leaf.start, <Py_ssize_t>leaf.end):
-        entry = entries[index]
-        greater = codes[(entry >> 8) * width] > threshold
-        entries[middle] = second[moved] = entry
-        moved += greater
-        middle += 1 - greater
-    memcpy(entries + middle, second, moved * sizeof(uint32_t))
-    return middle
+        counts[lane] += codes[lane] > thresholds[lane]
 
 
 cdef void fill_leaf(Grower grower, Forest forest, int index, const Leaf* leaf) noexcept:
     cdef const uint32_t* entries = grower.entries.u32(0)
-    cdef uint32_t* leaf_of_slot = grower.entries.u32(1)
     cdef uint16_t* shares = forest.shares.u16(index)
-    cdef int entry, size = leaf.end - leaf.start, tracks = forest.tracks
+    cdef int entry, size = leaf.end - leaf.start
     cdef uint16_t share = <uint16_t>(SHARE_ONE / (size + <float>0.3))
     forest.shares.clear_row(index)
     forest.sizes.u8(0)[index] = min(size, <int>MAX_LEAF_SIZE)
     for entry in range(leaf.start, leaf.end):
-        shares[(entries[entry] & 255) * tracks] += share
-        leaf_of_slot[entries[entry] >> 8] = index
-    if tracks == 2:
-        for entry in range(grower.plan.classes):
-            shares[2 * entry + 1] = shares[2 * entry]
+        shares[entries[entry] & 255] += share

@@ -8,10 +8,12 @@
 cimport cython
 
 from recurra.core.base.arena cimport Part, Table
-from recurra.core.base.effort cimport Effort
 from recurra.core.base.plan cimport Plan
 from recurra.core.experts.exemplars cimport Exemplars
 from recurra.core.experts.focus cimport Focus
+
+cdef enum:
+    NEAR_ROWS = 256
 
 
 @cython.final
@@ -27,4 +29,5 @@ cdef class Neighbours(Part):
     cdef void reweigh(self, const float* importances) noexcept
     cdef void place(self, int slot, const float* point) noexcept
     cdef void copy_row(self, int slot) noexcept
-    cdef void vote(self, const float* point, const Effort* effort, float* votes, int stride) noexcept
+    cdef void vote_near(self, const float* point, float* votes, int stride) noexcept
+    cdef void vote_far(self, const float* point, float* votes) noexcept

@@ -6,7 +6,7 @@ from libc.stdint cimport int16_t, int32_t
 from libc.string cimport memcpy
 
 from recurra.core.base.arena cimport F32, I16, Arena
-from recurra.core.base.numeric cimport LANES, round_up
+from recurra.core.base.numeric cimport LANES
 from recurra.core.base.plan cimport MAX_FOCUS, SCAN_BLOCK
 from recurra.core.experts.focus cimport REACH
 
@@ -14,6 +14,10 @@ from recurra.core.experts.focus cimport REACH
 cdef enum:
     FAR = 32767  # beyond any real distance
     VOTERS = 5
+
+cdef struct Lanes:
+    # For each lane: its nearest row so far, and the age of that row's block.
+    int16_t[SCAN_BLOCK] distances, ages
 
 
 @cython.final
@@ -77,20 +81,23 @@ cdef class Neighbours(Part):
         self.focus.project(self.ring.codes.i16(slot), point)
         self.place(slot, point)
 
-    cdef void vote(self, const float* point, const Effort* effort, float* votes, int stride) noexcept:
-        """Add to `votes[class * stride + horizon]`, for the newest 32 rows, the newest 256, and all in reach."""
-        cdef int16_t[SCAN_BLOCK] nearest, ages
-        cdef int lane, horizon, start = 0, end, rows = min(effort.reach, self.ring.count)
+    cdef void vote_near(self, const float* point, float* votes, int stride) noexcept:
+        """Add to `votes[class * stride]` for the newest 32 rows, and to the next cell for the newest NEAR_ROWS."""
+        cdef Lanes lanes
+        cdef int rows = min(<int>NEAR_ROWS, self.ring.count)
         cdef const int16_t* newest = measure(self, point, rows)
-        for lane in range(SCAN_BLOCK):
-            nearest[lane] = FAR
-            ages[lane] = 0
-        for horizon in range(3):
-            end = min(rows, SCAN_BLOCK if horizon == 0 else 256 if horizon == 1 else rows)
-            keep_nearest(newest, start, end, nearest, ages)
-            start = round_up(end, SCAN_BLOCK)
-            if horizon != 1 or not effort.frugal:
-                cast_votes(self.ring, nearest, ages, votes + horizon, stride)
+        open_lanes(&lanes, newest)
+        cast_votes(self.ring, &lanes, votes, stride)
+        keep_nearest(&lanes, newest, rows)
+        cast_votes(self.ring, &lanes, votes + 1, stride)
+
+    cdef void vote_far(self, const float* point, float* votes) noexcept:
+        """Add to `votes[class]`, for the whole ring."""
+        cdef Lanes lanes
+        cdef const int16_t* newest = measure(self, point, self.ring.count)
+        open_lanes(&lanes, newest)
+        keep_nearest(&lanes, newest, self.ring.count)
+        cast_votes(self.ring, &lanes, votes, 1)
 
 
 cdef inline int16_t weigh(Neighbours search, const float* point, int16_t* steps) noexcept:
@@ -146,29 +153,36 @@ cdef void measure_slots(
         memcpy(distances + block * SCAN_BLOCK, overlap, sizeof(overlap))
 
 
-cdef inline void keep_nearest(const int16_t* newest, int start, int end, int16_t* nearest, int16_t* ages) noexcept:
+cdef inline void open_lanes(Lanes* lanes, const int16_t* newest) noexcept:
+    cdef int lane
+    for lane in range(SCAN_BLOCK):
+        lanes.distances[lane] = newest[lane - SCAN_BLOCK]
+        lanes.ages[lane] = 0
+
+
+cdef inline void keep_nearest(Lanes* lanes, const int16_t* newest, int rows) noexcept:
     """Of equally near rows, the newer stays."""
+    cdef Lanes kept = lanes[0]  # a copy, which the compiler knows to be apart from the distances
     cdef const int16_t* distances
     cdef int block, lane
     cdef int16_t age
-    for block in range(start // SCAN_BLOCK, (end + SCAN_BLOCK - 1) // SCAN_BLOCK):
+    for block in range(1, (rows + SCAN_BLOCK - 1) // SCAN_BLOCK):
         distances = newest - (block + 1) * SCAN_BLOCK
         age = block * SCAN_BLOCK
         for lane in range(SCAN_BLOCK):
-            ages[lane] = max(ages[lane], <int16_t>(age & -(distances[lane] < nearest[lane])))
-            nearest[lane] = min(nearest[lane], distances[lane])
+            kept.ages[lane] = max(kept.ages[lane], <int16_t>(age & -(distances[lane] < kept.distances[lane])))
+            kept.distances[lane] = min(kept.distances[lane], distances[lane])
+    lanes[0] = kept
 
 
-cdef inline void cast_votes(
-    Exemplars ring, const int16_t* nearest, const int16_t* block_ages, float* votes, int stride
-) noexcept:
+cdef inline void cast_votes(Exemplars ring, const Lanes* lanes, float* votes, int stride) noexcept:
     cdef int16_t[SCAN_BLOCK] distances, ages
     cdef int16_t distance, age
     cdef int rank, lane
     cdef float closest = 1, ratio
     for lane in range(SCAN_BLOCK):
-        distances[lane] = nearest[lane]
-        ages[lane] = block_ages[lane] + (SCAN_BLOCK - 1 - lane)
+        distances[lane] = lanes.distances[lane]
+        ages[lane] = lanes.ages[lane] + (SCAN_BLOCK - 1 - lane)
     for rank in range(min(<int>VOTERS, ring.count)):
         distance = age = FAR
         for lane in range(SCAN_BLOCK):

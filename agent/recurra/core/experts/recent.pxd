@@ -19,12 +19,12 @@ from recurra.core.experts.neighbours cimport Neighbours
 cdef enum Expert:
     LINEAR
     FOREST
-    FRESH_FOREST
-    NEIGHBOURS  # three of them, from the shortest horizon to the longest
-    CONCEPTS = 6
+    NEWEST_NEIGHBOURS
+    NEAR_NEIGHBOURS
+    FAR_NEIGHBOURS  # the near ones stand in, unless these could change the answer
+    CONCEPTS
     LAST_LABEL
     DISCRIMINANT
-    DEPARTURE  # the concepts again, heard only just after a switch
     WORD_WEIGHTS
     WORD_COUNTS
 

@@ -10,12 +10,12 @@ from recurra.core.experts.grower cimport Growth
 
 
 cdef enum:
-    GROWTH_INTERVAL = 96  # labels between regrown trees
-    FOCUS_INTERVAL = 512
+    GROWTH_INTERVAL = 256  # labels between regrown trees
+    FOCUS_INTERVAL = 1024
 
 cdef float LINEAR_STEP = 0.25
 cdef float LASTING_SHARE = 0.7  # of the ring
-cdef Growth RECENT_GROWTH = Growth(rows=1024, extra_blocks=0, few_candidates=0)
+cdef Growth RECENT_GROWTH = Growth(rows=1024, extra_passes=0, few_candidates=0)
 
 
 @cython.final
@@ -31,7 +31,7 @@ cdef class RecentExperts(Part):
         self.opinions = self.scratch(F32)
         self.ring = Exemplars(arena, "recent.ring", plan, LASTING_SHARE)
         self.linear = Linear(arena, "recent.linear", plan)
-        self.forest = Forest(arena, "recent.forest", plan, 2)
+        self.forest = Forest(arena, "recent.forest", plan)
         self.focus = Focus(arena, plan, grower.scales)
         self.neighbours = Neighbours(arena, plan, self.focus, self.ring)
         self.discriminant = Discriminant(arena, plan, self.focus)
@@ -67,15 +67,16 @@ cdef class RecentExperts(Part):
 
     cdef void vote(self, const int16_t* codes, const float* scores, const Effort* effort, float* votes) noexcept:
         """Fill `votes[class * EXPERTS + expert]`, which start at 0. They are not normalised."""
-        cdef float[2 * CLASS_ROOM] shares
+        cdef float[CLASS_ROOM] shares
         cdef int label, trees = min(self.forest.trees, effort.trees)
         examine(self, codes, scores, trees)
         self.forest.vote(self.leaves, trees, shares)
         for label in range(self.plan.classes):
             votes[label * EXPERTS + <int>LINEAR] = self.opinions.f32(0)[label]
-            votes[label * EXPERTS + <int>FOREST] = shares[2 * label]
-            votes[label * EXPERTS + <int>FRESH_FOREST] = shares[2 * label + 1]
-        self.neighbours.vote(self.point, effort, votes + <int>NEIGHBOURS, EXPERTS)
+            votes[label * EXPERTS + <int>FOREST] = shares[label]
+        self.neighbours.vote_near(self.point, votes + <int>NEWEST_NEIGHBOURS, EXPERTS)
+        for label in range(self.plan.classes):
+            votes[label * EXPERTS + <int>FAR_NEIGHBOURS] = votes[label * EXPERTS + <int>NEAR_NEIGHBOURS]
         self.discriminant.vote(self.whitened, votes + <int>DISCRIMINANT, EXPERTS)
         if self.documents.bag.count:
             for label in range(self.plan.classes):
@@ -101,7 +102,7 @@ cdef class RecentExperts(Part):
 
         # Upkeep is frequent while labels are few, when each one changes much and the work is small.
         cdef int64_t labels = self.plan.labels
-        if labels - self.grown_labels >= effort.patience * min(<int64_t>GROWTH_INTERVAL, 1 + labels // 40):
+        if labels - self.grown_labels >= effort.patience * min(<int64_t>GROWTH_INTERVAL, 1 + labels // 20):
             self.grower.regrow(self.forest, trees, self.ring, RECENT_GROWTH, self.importances.f32(0))
             self.grown_labels = labels
         if labels - self.focused_labels >= min(effort.patience * FOCUS_INTERVAL, labels * (1 + 5 * effort.frugal) // 8):

@@ -1,12 +1,12 @@
 """The base of every learner."""
 
 from recurra.core.base.arena cimport F32, I16, Arena
-from recurra.core.base.plan cimport MAX_EXEMPLARS, MAX_TREES
+from recurra.core.base.plan cimport MAX_TREES
 
 STRATEGIES = {
-    "full": Effort(trees=MAX_TREES, reach=MAX_EXEMPLARS, patience=1, scouting=2, frugal=False, active_only=False),
-    "saver": Effort(trees=8, reach=256, patience=32, scouting=0.1, frugal=True, active_only=False),
-    "survival": Effort(trees=8, reach=256, patience=32, scouting=0.1, frugal=True, active_only=True),
+    "full": Effort(trees=MAX_TREES, patience=1, scouting=2, frugal=False, active_only=False),
+    "saver": Effort(trees=8, patience=8, scouting=0.1, frugal=True, active_only=False),
+    "survival": Effort(trees=8, patience=8, scouting=0.1, frugal=True, active_only=True),
 }
 
 

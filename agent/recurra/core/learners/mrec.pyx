@@ -7,7 +7,7 @@ from libc.string cimport memset
 
 from recurra.core.base.arena cimport F32, Arena
 from recurra.core.base.events cimport Events
-from recurra.core.base.numeric cimport CLASS_ROOM, normalise
+from recurra.core.base.numeric cimport CLASS_ROOM, normalise, quick_log
 from recurra.core.base.plan cimport EXPERTS, Plan
 from recurra.core.concepts.tracker cimport FILTER, Tracker
 from recurra.core.concepts.transitions cimport NEW, Transitions
@@ -15,7 +15,8 @@ from recurra.core.experts.documents cimport Documents
 from recurra.core.experts.exemplars cimport is_surprise
 from recurra.core.experts.grower cimport Grower
 from recurra.core.experts.mixer cimport mixer_learn, mixer_predict, mixer_reset, vote_evidence
-from recurra.core.experts.recent cimport CONCEPTS, DEPARTURE, DISCRIMINANT, FOREST, FRESH_FOREST, LAST_LABEL, NEIGHBOURS
+from recurra.core.experts.neighbours cimport NEAR_ROWS
+from recurra.core.experts.recent cimport CONCEPTS, DISCRIMINANT, FAR_NEIGHBOURS, FOREST, LAST_LABEL, NEWEST_NEIGHBOURS
 from recurra.core.reading.context cimport Context
 from recurra.core.reading.scales cimport Scales
 
@@ -25,9 +26,10 @@ cdef enum:
     FRUGAL_REST = 15  # rows after a label before a frugal learner shows the concepts another
 
 # In the order of `Expert`. Until labels say otherwise, the discriminant leads: it needs the fewest.
-cdef float[EXPERTS] FIRST_WEIGHTS = [0.1, 0.1, 0.12, 0.05, 0.05, 0.1, 0.2, 0, 0.55, 0.5, 0.7, 0.5]
+cdef float[EXPERTS] FIRST_WEIGHTS = [0.15, 0.15, 0.05, 0.05, 0.1, 0.2, 0, 0.5, 0.7, 0.5, 0, 0]
 cdef float PLASTICITY = 0.05
 cdef float VOTE_FLOOR = 0.03
+cdef float WIDEST_SWING = 7  # in log-odds, when an expert of weight 1 changes its mind: twice log(1 / VOTE_FLOOR)
 
 
 @cython.final
@@ -88,10 +90,12 @@ cdef class MReC(Learner):
         memset(evidence, 0, classes * EXPERTS * sizeof(float))
         for index in range(classes):
             evidence[index * EXPERTS + <int>CONCEPTS] = self.probabilities.f32(0)[index]
-            evidence[index * EXPERTS + <int>DEPARTURE] = self.probabilities.f32(0)[index]
         self.recent.vote(codes, self.scores.f32(0), &self.effort, evidence)
         store_evidence(self, stamp.row, stored)
         mix(self, stored, self.probabilities.f32(0))
+        if not self.effort.frugal and self.recent.ring.count > NEAR_ROWS and is_close_call(self):
+            ask_far_neighbours(self, stored)
+            mix(self, stored, self.probabilities.f32(0))
         self.predicted_row = stamp.row
         return True
 
@@ -160,6 +164,32 @@ cdef inline int teach_concepts(MReC learner, const Stamp* stamp, int label, floa
     return learner.memory.learn(learner.row_codes.i16(0), learner.scores.f32(0), stamp, label, weight, &learner.effort)
 
 
+cdef inline bint is_close_call(MReC learner) noexcept:
+    """Whether the far neighbours could turn the answer. Their search costs as much as all the rest of a prediction."""
+    cdef const float* probabilities = learner.probabilities.f32(0)
+    cdef float top = 0, second = 1e-9
+    cdef int label
+    for label in range(learner.plan.classes):
+        second = max(second, min(top, probabilities[label]))
+        top = max(top, probabilities[label])
+    return quick_log(top / second) < <float>0.5 + WIDEST_SWING * learner.mixer.f32(0)[<int>FAR_NEIGHBOURS]
+
+
+cdef void ask_far_neighbours(MReC learner, uint8_t* stored) noexcept:
+    cdef float[CLASS_ROOM] votes
+    cdef int label, classes = learner.plan.classes
+    cdef float bearing = EVIDENCE_STEPS * (1 - learner.memory.departure)
+    memset(votes, 0, classes * sizeof(float))
+    learner.recent.neighbours.vote_far(learner.recent.point, votes)
+    normalise(votes, classes)
+    for label in range(classes):
+        stored[label * EXPERTS + <int>FAR_NEIGHBOURS] = in_steps(votes[label] / VOTE_FLOOR, bearing)
+
+
+cdef inline uint8_t in_steps(float floors, float bearing) noexcept:
+    return <uint8_t><int32_t>(vote_evidence(floors) * bearing + <float>0.5)
+
+
 cdef inline void store_evidence(MReC learner, int64_t row, uint8_t* stored) noexcept:
     """Turn the votes in `evidence` into log-odds, each scaled by how far it bears on this row."""
     cdef float[EXPERTS] gains, bearings
@@ -173,8 +203,7 @@ cdef inline void store_evidence(MReC learner, int64_t row, uint8_t* stored) noex
     if not learner.plan.columns and learner.plan.word_slots:  # these would all repeat the class prior
         bearings[<int>FOREST] = bearings[<int>DISCRIMINANT] = 0
     bearings[<int>CONCEPTS] = EVIDENCE_STEPS
-    bearings[<int>DEPARTURE] = EVIDENCE_STEPS * departure
-    for expert in range(<int>FRESH_FOREST, <int>NEIGHBOURS + 2):
+    for expert in range(<int>NEWEST_NEIGHBOURS, <int>FAR_NEIGHBOURS):
         bearings[expert] *= freshness
 
     for label in range(classes):
@@ -184,8 +213,8 @@ cdef inline void store_evidence(MReC learner, int64_t row, uint8_t* stored) noex
         gains[expert] = 1 / (gains[expert] * VOTE_FLOOR)
     for label in range(classes):
         for expert in range(EXPERTS):
-            stored[label * EXPERTS + expert] = <uint8_t><int32_t>(
-                vote_evidence(votes[label * EXPERTS + expert] * gains[expert]) * bearings[expert] + <float>0.5
+            stored[label * EXPERTS + expert] = in_steps(
+                votes[label * EXPERTS + expert] * gains[expert], bearings[expert]
             )
     cdef float age = max(0, row - learner.rhythm.last_row)
     stored[learner.rhythm.last_label * EXPERTS + <int>LAST_LABEL] = <uint8_t><int32_t>(

@@ -17,6 +17,7 @@ cdef class ClassTable(Part):
     cdef dict by_key  # label_key -> class
 
     cdef int find(self, object label) except -3
+    cdef int vet(self, int found, object label) except -1
     cdef bytes stored_form(self, object label)
     cdef void make_room(self, bytes text) noexcept
     cdef int add(self, bytes text) except -1

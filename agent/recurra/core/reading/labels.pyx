@@ -64,6 +64,12 @@ cdef class ClassTable(Part):
         key = label_key(label)
         return NO_LABEL if key is None else self.by_key.get(key, NEW_LABEL)
 
+    cdef int vet(self, int found, object label) except -1:
+        """Raise now, before anything changes, if a label that `find` called new cannot become a class."""
+        if found == NEW_LABEL:
+            self.stored_form(label)
+        return 0
+
     cdef bytes stored_form(self, object label):
         """Raises if the label cannot become a class."""
         label = plain(label)

@@ -82,7 +82,7 @@ cdef class Scales(Part):
             z = <float>((readings[column] - origins[column]) * gains[column])
             code = to_code(z)
             mean = <int32_t>means[column]
-            codes[column] = <int16_t>(code if z == z else mean)
+            codes[column] = <int16_t>(mean ^ (code ^ mean) & -<int32_t>(z == z))  # a choice would not vectorise
 
     cdef int observe(self, const double* readings, int16_t* codes) except -1:
         """Encode a new row of the stream, and learn from its readings."""
@@ -167,8 +167,9 @@ cdef void sample(Scales scales, const double* readings, const int16_t* codes) no
         precisions[column] = present / max(counts[column], <float>1)  # the rate, until the next loop
     for column in range(width):  # a sensor stuck at a far value, such as 65535, must not move the frame
         offset = codes[column]
-        rate = 0 if (offset == last_codes[column]) & (fabsf(offset) > 6 * CODE_UNIT) else precisions[column]
-        last_codes[column], precisions[column] = offset, rate
+        present = 0 if (offset == last_codes[column]) & (fabsf(offset) > 6 * CODE_UNIT) else 1
+        precisions[column] *= present
+        last_codes[column] = offset
     for column in range(width):
         rate = precisions[column]
         offset = clamp(<float>codes[column] - means[column], -8 * CODE_UNIT, 8 * CODE_UNIT)

@@ -37,3 +37,6 @@ cdef class Waiting(Part):
     cdef int find(self, uint64_t key, bint unlabelled) noexcept
     cdef int slot_of_row(self, int64_t row) noexcept
     cdef void read_stamp(self, int slot, Stamp* stamp) noexcept
+
+
+cdef uint64_t id_key(object id) except 0

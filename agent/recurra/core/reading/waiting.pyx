@@ -1,10 +1,13 @@
 """The ring of rows that await a label."""
 
 cimport cython
+from cpython.long cimport PyLong_AsLongLongAndOverflow, PyLong_CheckExact
 from libc.stdint cimport uint32_t
 
 from recurra.core.base.arena cimport I16, I64, U8, U32, U64, Arena
 from recurra.core.base.code cimport Recoding
+from recurra.core.base.numeric cimport scramble
+from recurra.core.base.text cimport hash_bytes, hash_text
 
 
 @cython.final
@@ -35,6 +38,9 @@ cdef class Waiting(Part):
         self.links.want(1, rows)
         self.notes.want(rows, NOTES)
         return 0
+
+    cdef int filled_rows(self, Table table) noexcept:
+        return max(0, min(self.count, table.rows))
 
     cdef int check(self) except -1:
         self.require(0 <= self.count <= min(self.plan.waiting_rows, self.plan.rows), "count")
@@ -100,6 +106,20 @@ cdef class Waiting(Part):
         stamp.row = self.plan.rows - 1 - age_of(self, slot)
         for attribute in range(8):
             stamp.attributes[attribute] = self.stamps.u32(slot)[attribute] if attribute < self.plan.attributes else 0
+
+
+cdef uint64_t id_key(object id) except 0:
+    """17 and "17" are the same id."""
+    cdef char[20] digits
+    cdef int overflow = 0, start = sizeof(digits)
+    cdef int64_t number = PyLong_AsLongLongAndOverflow(id, &overflow) if PyLong_CheckExact(id) else -1
+    if number < 0:
+        return scramble(hash_text(str(id))) | 1
+    while number or start == sizeof(digits):
+        start -= 1
+        digits[start] = c"0" + number % 10
+        number //= 10
+    return scramble(hash_bytes(digits + start, sizeof(digits) - start)) | 1
 
 
 cdef inline int age_of(Waiting waiting, int slot) noexcept:

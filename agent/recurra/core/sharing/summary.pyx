@@ -125,9 +125,9 @@ cdef Source overall_source(MReC learner):
     for counter in "columns", "width", "classes", "class_room", "recent_rows":
         setattr(plan, counter, getattr(learner.plan, counter))
     cdef Grower grower = Grower(arena, plan, learner.scales)
-    cdef Growth growth = Growth(rows=1024, extra_blocks=0, few_candidates=4 + learner.recent.ring.count // 100)
+    cdef Growth growth = Growth(rows=1024, extra_passes=1, few_candidates=4 + learner.recent.ring.count // 100)
     cdef Source source = Source()
-    source.forest = Forest(arena, "forest", plan, 1)
+    source.forest = Forest(arena, "forest", plan)
     source.forest.trees, source.forest.leaves = MAX_TREES, max(64, learner.plan.recent_leaves)
     arena.rearrange()
     source.storage = bytearray(sizeof(float) * plan.width)
@@ -193,7 +193,7 @@ cdef int add_counts(Forest forest, int tree, int index, list counts) except -1:
         return add_counts(forest, tree, child + 1, counts)
     cdef int leaf = tree * forest.leaves + LEAF_BASE - forest.tree(tree)[index].threshold
     for label in range(len(counts)):
-        counts[label] += (forest.sizes.u8(0)[leaf] + 0.3) * forest.shares.u16(leaf)[label * forest.tracks] / SHARE_ONE
+        counts[label] += (forest.sizes.u8(0)[leaf] + 0.3) * forest.shares.u16(leaf)[label] / SHARE_ONE
     return 0
 
 
