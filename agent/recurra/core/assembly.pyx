@@ -2,7 +2,6 @@
 
 from libc.string cimport memset
 
-from recurra.core.base.plan cimport EXPERTS
 from recurra.core.learners.parking cimport idle_ids, park, unpark
 from recurra.core.sharing.roster cimport trim_peers
 
@@ -42,7 +41,7 @@ cdef class Assembly:
         self.admission = Admission(arena, plan, self.feature_table, self.scales, self.events)
         self.context_table = Context(arena, plan, self.feature_table, self.scales, context)
         self.documents = Documents(arena, plan, text)
-        self.waiting = Waiting(arena, plan, EXPERTS if name == "mrec" else 0)
+        self.waiting = Waiting(arena, plan, name == "mrec")
         if name == "mrec":
             self.novelty = Novelty(arena, plan, self.scales, self.feature_table, self.events)
             self.corrections = Corrections(arena, plan)

@@ -8,7 +8,8 @@ from recurra.core.base.arena cimport Part
 
 
 cdef enum:
-    EXPERTS = 12  # inputs of the main mixer, padded to a multiple of 4
+    PLAIN_EXPERTS = 8  # inputs of the main mixer
+    EXPERTS = 12  # with those on words, padded to a multiple of 4
     MAX_TREES = 16
     MAX_LEAVES = 256
     MAX_CONTEXT = 8  # context attributes
@@ -43,3 +44,6 @@ cdef class Plan(Part):
     cdef int max_width(self) noexcept
     cdef int max_classes(self) noexcept
     cdef void divide_budget(self, double spare) noexcept
+
+    cdef inline int experts(self) noexcept:
+        return EXPERTS if self.has_text or self.sparse else PLAIN_EXPERTS

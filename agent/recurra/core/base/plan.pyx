@@ -52,7 +52,7 @@ cdef class Plan(Part):
         cdef bint words = self.has_text or self.sparse
         # Labels are often a hundred rows late, so wide rows take a larger share rather than fall below that.
         cdef int note_bytes = 4 * self.attributes + (25 if words else 17)
-        cdef int waiting_bytes = row_bytes + EXPERTS * self.class_room + note_bytes
+        cdef int waiting_bytes = row_bytes + self.experts() * self.class_room + note_bytes
         cdef double waiting_share = min(0.2, 0.04 + self.arena.capacity / 12e6)
         self.waiting_rows = max(
             rows_within(waiting_share * spare / (1 + 4 * words), waiting_bytes, 16, 1 << 20),

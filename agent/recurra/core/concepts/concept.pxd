@@ -18,6 +18,7 @@ from recurra.core.reading.scales cimport Scales
 
 @cython.final
 cdef class Concept(Record):
+    cdef int slot  # in the repository
     cdef Plan plan
     cdef Scales scales
     cdef Grower grower
@@ -41,4 +42,5 @@ cdef class Concept(Record):
     cdef void close(self) noexcept
     cdef const float* predict(self, const int16_t* codes, const float* scores, int trees) noexcept
     cdef void learn(self, const int16_t* codes, const float* scores, int label, const Effort* effort) noexcept
+    cdef void grow(self, const Effort* effort) noexcept
     cdef void grow_stumps(self) noexcept

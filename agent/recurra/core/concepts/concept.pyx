@@ -8,7 +8,7 @@ from recurra.core.base.code cimport Recoding
 from recurra.core.base.numeric cimport CLASS_ROOM, index_of_max
 from recurra.core.base.plan cimport MAX_EXEMPLARS, MAX_TREES
 from recurra.core.experts.exemplars cimport is_surprise
-from recurra.core.experts.grower cimport Growth
+from recurra.core.experts.grower cimport NOBODY, Growth
 from recurra.core.experts.mixer cimport mixer_learn, mixer_predict, mixer_reset, vote_evidence
 
 
@@ -34,10 +34,11 @@ cdef struct Opinion:
 cdef class Concept(Record):
     COUNTERS = (*Record.COUNTERS, "grown_row", "grown_labels", "compared_labels", "fit")
 
-    def __init__(self, Arena arena, str name, Plan plan, Scales scales, Grower grower, Documents documents):
+    def __init__(self, Arena arena, str name, int slot, Grower grower, Documents documents):
         super().__init__(arena, name)
-        self.plan = plan
-        self.scales = scales
+        self.slot = slot
+        self.plan = plan = grower.plan
+        self.scales = grower.scales
         self.grower = grower
         self.documents = documents
         self.mixer = self.table("mixer", F32)
@@ -89,6 +90,8 @@ cdef class Concept(Record):
         mixer_reset(self.mixer.f32(0), INPUTS, FIRST_WEIGHTS, PLASTICITY)
 
     cdef void close(self) noexcept:
+        if self.grower.owner == self.slot:
+            self.grower.owner, self.grower.count, self.grower.rows = NOBODY, 0, 0
         self.linear.present = False
         self.exemplars.clear()
         self.exemplars.capacity = self.forest.trees = self.forest.leaves = 0
@@ -119,13 +122,17 @@ cdef class Concept(Record):
         self.exemplars.add(codes, label, is_surprise(probabilities[label]))
         self.last_row = self.plan.rows
 
-        if is_due_to_grow(self, label, effort):
-            self.grower.regrow(self.forest, trees, self.exemplars, GROWTH, self.importances.f32(0))
-            self.grown_row, self.grown_labels = self.plan.rows, self.labels
+        if self.grower.owner == NOBODY and is_due_to_grow(self, label, effort):
+            self.grower.owner, self.grown_row, self.grown_labels = self.slot, self.plan.rows, self.labels
+            self.grow(effort)
+
+    cdef void grow(self, const Effort* effort) noexcept:
+        cdef int trees = min(self.forest.trees, effort.trees)
+        if self.grower.advance(self.forest, trees, self.exemplars, GROWTH, self.importances.f32(0)):
+            self.grower.owner = NOBODY
 
     cdef void grow_stumps(self) noexcept:
-        while self.forest.stumps and self.exemplars.count:
-            self.grower.regrow(self.forest, self.forest.trees, self.exemplars, GROWTH, self.importances.f32(0))
+        self.grower.regrow(self.forest, self.exemplars, GROWTH, self.importances.f32(0))
 
 
 cdef bint is_due_to_grow(Concept concept, int label, const Effort* effort) noexcept:

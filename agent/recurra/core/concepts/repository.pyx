@@ -23,7 +23,7 @@ cdef class Repository(Catalogue):
         self.tracker = tracker
 
     cdef Record new_record(self, str name):
-        return Concept(self.arena, name, self.plan, self.scales, self.grower, self.documents)
+        return Concept(self.arena, name, len(self.slots), self.grower, self.documents)
 
     cdef int64_t concept_bytes(self) except -1:
         cdef Concept concept

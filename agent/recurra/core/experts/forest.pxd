@@ -36,6 +36,7 @@ cdef class Forest(Part):
     cdef bint reshaped
 
     cdef void clear(self) noexcept
+    cdef void clear_tree(self, int tree) noexcept
     cdef void find_leaves(self, const int16_t* codes, uint16_t* leaves, int trees) noexcept
     cdef void vote(self, const uint16_t* leaves, int trees, float* votes) noexcept
     cdef void learn(self, const uint16_t* leaves, int trees, int label) noexcept

@@ -60,14 +60,22 @@ cdef class Forest(Part):
         return 0
 
     cdef void clear(self) noexcept:
-        cdef int tree, index
+        cdef int tree
         for tree in range(self.trees):
-            for index in range(2 * self.leaves):
-                self.tree(tree)[index] = Node(0, LEAF_BASE, self.link(tree, index))
+            self.clear_tree(tree)
         self.shares.clear()
         self.sizes.clear()
         self.next_tree = 0
         self.stumps = self.trees
+
+    cdef void clear_tree(self, int tree) noexcept:
+        """Every node then stands for the tree's first leaf, which is empty."""
+        cdef Node* nodes = self.tree(tree)
+        cdef int index
+        for index in range(2 * self.leaves):
+            nodes[index] = Node(0, LEAF_BASE, self.link(tree, index))
+        self.shares.clear_row(tree * self.leaves)
+        self.sizes.u8(tree)[0] = 0
 
     cdef void recode(self, const Recoding* change) noexcept:
         cdef Node* node = self.tree(0)

@@ -17,6 +17,8 @@ from recurra.core.reading.scales cimport Scales
 
 
 cdef enum:
+    NOBODY = -1
+    RECENT = 0  # the owner of the recent experts' forest
     CANDIDATES = 2 * LANES  # splits that one pass over the rows scores
 
 cdef struct Growth:
@@ -44,9 +46,20 @@ cdef struct Candidates:
 cdef class Grower(Part):
     cdef Plan plan
     cdef Scales scales
-    cdef Growth growth  # of the tree in hand
-    cdef Table entries  # slot << 8 | class, for the tree in hand; a second row is working space
+    cdef Table spare_entries  # working space
 
-    cdef void regrow(self, Forest forest, int trees, Exemplars source, Growth growth, float* importances) noexcept
+    # The tree in hand. It grows in its place in the forest, a little with each row, and votes once it is done.
+    cdef public int owner  # of that forest: NOBODY, RECENT or a concept's slot
+    cdef public int tree
+    cdef public int rows
+    cdef public int count  # of its leaves; 0 until it is begun
+    cdef Growth growth
+    cdef Table entries  # slot << 8 | class
+    cdef Table leaves
+    cdef Table priorities
+
+    cdef int check_tree(self, Forest forest, Exemplars source) except -1
+    cdef void regrow(self, Forest forest, Exemplars source, Growth growth, float* importances) noexcept
+    cdef bint advance(self, Forest forest, int trees, Exemplars source, Growth growth, float* importances) noexcept
     cdef void score_splits(self, Exemplars source, const Groups* groups, const Candidates* tried, Leaf* leaf) noexcept
     cdef int partition(self, Exemplars source, const Leaf* leaf) noexcept

@@ -13,7 +13,9 @@ from recurra.core.experts.forest cimport LEAF_BASE, MAX_LEAF_SIZE, SHARE_ONE, No
 
 
 cdef enum:
+    BATCH = 4  # rows that are read before any is moved, since a load may wait for an earlier store's address
     MAX_DEPTH = 12
+    WORK = 10_000  # for one row of the stream, in units of a stored row that is moved
     LEAST_SPLIT = 4  # rows
     NEWEST_ROWS = 128  # always among a tree's rows
     SAMPLED_ROWS = 64  # of a class, to score a split
@@ -21,55 +23,83 @@ cdef enum:
 
 @cython.final
 cdef class Grower(Part):
+    COUNTERS = ("owner", "tree", "rows", "count")
+
     def __init__(self, Arena arena, Plan plan, Scales scales):
         super().__init__(arena, "grower")
         self.plan = plan
         self.scales = scales
-        self.entries = self.scratch(U32)
+        self.owner = NOBODY
+        self.entries = self.table("entries", U32)
+        self.leaves = self.table("leaves", U32)
+        self.priorities = self.table("priorities", U32)
+        self.spare_entries = self.scratch(U32)
 
     cdef int declare(self) except -1:
-        self.entries.want(2, max(self.plan.recent_rows, self.plan.concept_rows))
+        self.entries.want(max(self.plan.recent_rows, self.plan.concept_rows), 1)
+        self.spare_entries.want(self.entries.wanted_rows, 1)
+        self.leaves.want(max(self.plan.recent_leaves, self.plan.concept_leaves), sizeof(Leaf) // 4)
+        self.priorities.want(self.leaves.wanted_rows, 1)
         return 0
 
-    cdef void regrow(self, Forest forest, int trees, Exemplars source, Growth growth, float* importances) noexcept:
-        """Replace the oldest of the first `trees` trees, and add each split's gain to its column's importance."""
-        cdef Leaf[MAX_LEAVES] leaves
-        cdef int32_t[MAX_LEAVES] priorities
-        cdef int tree = forest.next_tree % trees, count = 1, best, middle, column
-        cdef Node* nodes = forest.tree(tree)
-        cdef Leaf parent
+    cdef int filled_rows(self, Table table) noexcept:
+        return max(0, min(table.rows, self.rows if table is self.entries else self.count))
+
+    cdef int vacate(self) except -1:
+        self.count = self.rows = 0  # rows are about to move, so the tree in hand begins again
+        return 0
+
+    cdef int check_tree(self, Forest forest, Exemplars source) except -1:
+        """After a load: raise unless the tree in hand can go on in this forest."""
+        cdef const Leaf* leaves = <const Leaf*>self.leaves.data
+        cdef const uint32_t* entries = self.entries.u32(0)
+        cdef int index, entry, reached = 0
+        self.require(0 <= self.count <= min(forest.leaves, self.leaves.rows), "leaf count")
+        self.require(not self.count or 0 <= self.tree < forest.trees and 0 <= self.rows <= self.entries.rows, "tree")
+        for _, _, index in sorted([(leaves[index].start, leaves[index].end, index) for index in range(self.count)]):
+            leaf = leaves[index]
+            self.require(reached == leaf.start <= leaf.end <= self.rows, "leaf rows")
+            self.require(0 <= leaf.node < 2 * self.count - 1 and 0 <= leaf.depth <= MAX_LEAVES, "leaf node")
+            self.require(0 <= leaf.column < self.plan.width and -32768 <= leaf.threshold <= CODE_LIMIT, "split")
+            self.require(0 <= leaf.gain < 1e9 and self.priorities.u32(index)[0] & 255 == <uint32_t>index, "gain")
+            for entry in range(leaf.start, leaf.end):
+                self.require(<int>(entries[entry] >> 8) < source.count, "row")
+                self.require(<uint8_t>entries[entry] <= <uint8_t>entries[min(entry + 1, leaf.end - 1)], "order")
+                self.require(<uint8_t>entries[entry] < self.plan.classes, "class")
+            reached = leaf.end
+        return 0
+
+    cdef void regrow(self, Forest forest, Exemplars source, Growth growth, float* importances) noexcept:
+        """Grow every stump of a forest that has just been rearranged, all at once."""
+        while forest.stumps and source.count:
+            self.advance(forest, forest.trees, source, growth, importances)
+
+    cdef bint advance(self, Forest forest, int trees, Exemplars source, Growth growth, float* importances) noexcept:
+        """Do one row's share of the work of replacing the oldest of the first `trees` trees. True once it is done."""
+        cdef Leaf* leaves = <Leaf*>self.leaves.data
+        cdef int32_t* priorities = <int32_t*>self.priorities.data
+        cdef int best, size, work = WORK + 16 * self.plan.width + 200 * self.plan.classes
         cdef int32_t urgency
         self.growth = growth
-        forest.next_tree = (tree + 1) % trees
-        forest.stumps = max(0, forest.stumps - 1)
-        for column in range(self.plan.width):
-            importances[column] = importances[column] * <float>0.9 if importances[column] > <float>1e-9 else 0
-
-        cdef int rows = sort_by_class(self, source)
-        leaves[0] = Leaf(0, rows, 0, 0, 0, 0, 0)
-        priorities[0] = priority(promise(self, leaves), 0)
-        while count < forest.leaves:
-            urgency = most_urgent(priorities, count)
+        if not self.count:
+            begin_tree(self, forest, trees, source, importances)
+            work -= 2 * source.count
+        while self.count < min(forest.leaves, self.leaves.rows):
+            urgency = most_urgent(priorities, self.count)
             best = urgency & 255
+            size = leaves[best].end - leaves[best].start
             if urgency == best:  # no gain is left
                 break
-            if not leaves[best].gain:
+            if work < 0:
+                return False
+            if leaves[best].gain:
+                split_leaf(self, forest, source, best, importances)
+                work -= size
+            else:
                 priorities[best] = priority(choose_split(self, source, leaves + best, importances), best)
-                continue
-            parent = leaves[best]
-            importances[parent.column] += parent.gain / rows
-            middle = self.partition(source, &parent)
-            nodes[parent.node] = Node(parent.column, parent.threshold, forest.link(tree, 2 * count - 1))
-            leaves[best] = Leaf(parent.start, middle, 2 * count - 1, parent.depth + 1, 0, 0, 0)
-            leaves[count] = Leaf(middle, parent.end, 2 * count, parent.depth + 1, 0, 0, 0)
-            priorities[best] = priority(promise(self, leaves + best), best)
-            priorities[count] = priority(promise(self, leaves + count), count)
-            count += 1
-        for best in range(count):
-            nodes[leaves[best].node] = Node(0, LEAF_BASE - best, forest.link(tree, leaves[best].node))
-            fill_leaf(self, forest, tree * forest.leaves + best, leaves + best)
-        for best in range(2 * count - 1, 2 * forest.leaves):
-            nodes[best] = Node(0, LEAF_BASE, forest.link(tree, best))
+                work -= passes(self) * (100 + 20 * min(size, self.plan.classes))
+        finish_tree(self, forest, trees)
+        return True
 
     cdef void score_splits(self, Exemplars source, const Groups* groups, const Candidates* tried, Leaf* leaf) noexcept:
         """Keep in `leaf` the best of these splits, by information gain."""
@@ -117,17 +147,62 @@ cdef class Grower(Part):
     cdef int partition(self, Exemplars source, const Leaf* leaf) noexcept:
         """Split a leaf's entries, keeping their order. Returns where the second child's begin."""
         cdef uint32_t* entries = self.entries.u32(0) + leaf.start
-        cdef uint32_t* second = self.entries.u32(1)
+        cdef uint32_t* second = self.spare_entries.u32(0)
         cdef const int16_t* codes = source.codes.i16(0) + leaf.column
-        cdef size_t index = 0, moved = 0, size = leaf.end - leaf.start, width = source.codes.columns
+        cdef size_t start, lane, moved = 0, size = leaf.end - leaf.start, width = source.codes.columns
         cdef int threshold = leaf.threshold
-        cdef uint32_t entry
-        while index < size:
-            entries[index - moved] = second[moved] = entry = entries[index]
-            moved += <uint32_t>(threshold - codes[(entry >> 8) * width]) >> 31
-            index += 1
+        cdef uint32_t[BATCH] batch, greater
+        for start in range(0, size, BATCH):
+            for lane in range(<size_t>BATCH):
+                batch[lane] = entries[min(start + lane, size - 1)]
+                greater[lane] = <uint32_t>(threshold - codes[(batch[lane] >> 8) * width]) >> 31
+            for lane in range(<size_t>BATCH):
+                if start + lane < size:
+                    entries[start + lane - moved] = second[moved] = batch[lane]
+                    moved += greater[lane]
         memcpy(entries + size - moved, second, moved * sizeof(uint32_t))
         return leaf.end - moved
+
+
+cdef void begin_tree(Grower grower, Forest forest, int trees, Exemplars source, float* importances) noexcept:
+    cdef int column
+    for column in range(grower.plan.width):
+        importances[column] = importances[column] * <float>0.9 if importances[column] > <float>1e-9 else 0
+    grower.tree = forest.next_tree % trees
+    forest.clear_tree(grower.tree)
+    grower.rows, grower.count = sort_by_class(grower, source), 1
+    open_leaf(grower, 0, Leaf(0, grower.rows, 0, 0, 0, 0, 0))
+
+
+cdef void split_leaf(Grower grower, Forest forest, Exemplars source, int index, float* importances) noexcept:
+    cdef Leaf parent = (<Leaf*>grower.leaves.data)[index]
+    cdef int child = 2 * grower.count - 1, middle = grower.partition(source, &parent)
+    importances[parent.column] += parent.gain / max(1, grower.rows)
+    forest.tree(grower.tree)[parent.node] = Node(parent.column, parent.threshold, forest.link(grower.tree, child))
+    open_leaf(grower, index, Leaf(parent.start, middle, child, parent.depth + 1, 0, 0, 0))
+    open_leaf(grower, grower.count, Leaf(middle, parent.end, child + 1, parent.depth + 1, 0, 0, 0))
+    grower.count += 1
+
+
+cdef inline void open_leaf(Grower grower, int index, Leaf leaf) noexcept:
+    """Its priority is a guess from its size, so that leaves which will never be split need not be searched."""
+    (<Leaf*>grower.leaves.data)[index] = leaf
+    grower.priorities.u32(index)[0] = priority(<float>0.05 * (leaf.end - leaf.start) * can_split(grower, &leaf), index)
+
+
+cdef void finish_tree(Grower grower, Forest forest, int trees) noexcept:
+    cdef const Leaf* leaves = <const Leaf*>grower.leaves.data
+    cdef int index, tree = grower.tree
+    for index in range(grower.count):
+        forest.tree(tree)[leaves[index].node] = Node(0, LEAF_BASE - index, forest.link(tree, leaves[index].node))
+        fill_leaf(grower, forest, tree * forest.leaves + index, leaves + index)
+    forest.next_tree = (tree + 1) % trees
+    forest.stumps = max(0, forest.stumps - 1)
+    grower.count = grower.rows = 0
+
+
+cdef inline int passes(Grower grower) noexcept:
+    return max(1, <int>(<float>0.22 * sqrtf(grower.plan.columns) + <float>0.5)) + grower.growth.extra_passes
 
 
 cdef inline int32_t priority(float gain, int index) noexcept:
@@ -137,14 +212,11 @@ cdef inline int32_t priority(float gain, int index) noexcept:
     return number.bits & ~255 | index
 
 
-cdef inline float promise(Grower grower, const Leaf* leaf) noexcept:
-    """A guess at the gain of a leaf's split, so that those which will never be split need not be searched."""
+cdef inline bint can_split(Grower grower, const Leaf* leaf) noexcept:
     cdef const uint32_t* entries = grower.entries.u32(0)
-    cdef int size = leaf.end - leaf.start
-    cdef bint pure = <uint8_t>entries[leaf.start] == <uint8_t>entries[leaf.end - 1]
-    if pure or size < LEAST_SPLIT or leaf.depth >= MAX_DEPTH or not grower.plan.columns:
-        return 0
-    return size * <float>0.05
+    if leaf.end - leaf.start < LEAST_SPLIT or leaf.depth >= MAX_DEPTH or not grower.plan.columns:
+        return False
+    return <uint8_t>entries[leaf.start] != <uint8_t>entries[leaf.end - 1]
 
 
 cdef inline int32_t most_urgent(const int32_t* priorities, int count) noexcept:
@@ -156,37 +228,39 @@ cdef inline int32_t most_urgent(const int32_t* priorities, int count) noexcept:
 
 
 cdef int sort_by_class(Grower grower, Exemplars source) noexcept:
-    """Pick the tree's rows: the newest, and a sample of the others that spares scarce classes."""
-    cdef int[CLASS_ROOM] offsets
-    cdef uint32_t[CLASS_ROOM] odds
+    """Pick the tree's rows: the newest, and an even sample of the others that spares scarce classes."""
+    cdef int[CLASS_ROOM] ends, newest
     cdef uint32_t* entries = grower.entries.u32(0)
-    cdef uint32_t* picked = grower.entries.u32(1)
-    cdef int label, age, slot, count = 0, total = 0
-    cdef int newest = min(source.count, <int>NEWEST_ROWS)
+    cdef int label, age, slot, start, count = 0, total = 0
+    cdef uint32_t size, at, step  # `at` and `step` are in 65,536ths of a row
     cdef float share = min(<float>1, <float>grower.growth.rows / source.count)
     cdef uint32_t draw = <uint32_t>random_bits(&grower.plan.dice)
     for label in range(grower.plan.classes):
-        offsets[label] = 0
-        odds[label] = <uint32_t>(65536 * max(share, <float>32 / (source.class_counts.u16(0)[label] + 1)))
+        ends[label], newest[label], total = total, 0, total + source.class_counts.u16(0)[label]
     for age in range(source.count):
         slot = source.slot_at(age)
         label = source.label_at(slot)
-        picked[count] = slot << 8 | label
-        draw = draw * 1664525U + 1013904223U
-        count += (draw >> 16 < odds[label]) | (age < newest)
-    for age in range(count):
-        offsets[picked[age] & 255] += 1
+        newest[label] += age < NEWEST_ROWS
+        entries[ends[label]] = slot << 8 | label
+        ends[label] += 1
+    if share == 1:
+        return total
     for label in range(grower.plan.classes):
-        offsets[label], total = total, total + offsets[label]
-    for age in range(count):
-        label = picked[age] & 255
-        entries[offsets[label]] = picked[age]
-        offsets[label] += 1
+        size = source.class_counts.u16(0)[label]
+        start, step = ends[label] - size, <uint32_t>(65536 / min(<float>1, max(share, <float>32 / (size + 1))))
+        for age in range(newest[label]):
+            entries[count + age] = entries[start + age]
+        count += newest[label]
+        at = (newest[label] << 16) + draw % step
+        while at >> 16 < size:
+            entries[count] = entries[start + (at >> 16)]
+            count += 1
+            at += step
     return count
 
 
 cdef inline void find_groups(const uint32_t* entries, const Leaf* leaf, Groups* groups) noexcept:
-    """By bisection, without a branch on the data."""
+    """By galloping and bisection, which suits both two large groups and a hundred small ones."""
     cdef Py_ssize_t last, span, start = leaf.start
     groups.count = 0
     while True:
@@ -194,7 +268,10 @@ cdef inline void find_groups(const uint32_t* entries, const Leaf* leaf, Groups* 
         groups.count += 1
         if <uint8_t>entries[start] == <uint8_t>entries[leaf.end - 1]:
             break
-        span = leaf.end - start
+        span = 2
+        while start + span < leaf.end and <uint8_t>entries[start + span] == <uint8_t>entries[start]:
+            span *= 8
+        span = min(span, leaf.end - start)
         while span > 1:
             last += span >> 1 & -(<uint8_t>entries[last + (span >> 1)] == <uint8_t>entries[start])
             span -= span >> 1
@@ -208,8 +285,10 @@ cdef float choose_split(Grower grower, Exemplars source, Leaf* leaf, const float
     cdef Candidates tried
     cdef Groups groups
     cdef int block, lane, columns = grower.plan.columns, few = grower.growth.few_candidates
+    if not can_split(grower, leaf):  # only in a forged state
+        return 0
     find_groups(grower.entries.u32(0), leaf, &groups)
-    for _ in range(max(1, <int>(<float>0.22 * sqrtf(columns) + <float>0.5)) + grower.growth.extra_passes):
+    for _ in range(passes(grower)):
         for block in range(2):
             tried.firsts[block] = draw_block(dice, columns, importances, block)
             draw_thresholds(grower, source, &groups, tried.firsts[block], tried.thresholds + block * LANES)
@@ -280,9 +359,13 @@ cdef inline void count_above(const int16_t* codes, const int16_t* thresholds, in
 cdef void fill_leaf(Grower grower, Forest forest, int index, const Leaf* leaf) noexcept:
     cdef const uint32_t* entries = grower.entries.u32(0)
     cdef uint16_t* shares = forest.shares.u16(index)
-    cdef int entry, size = leaf.end - leaf.start
-    cdef uint16_t share = <uint16_t>(SHARE_ONE / (size + <float>0.3))
+    cdef int group, size = leaf.end - leaf.start
+    cdef float share = SHARE_ONE / (size + <float>0.3)
+    cdef Groups groups
     forest.shares.clear_row(index)
     forest.sizes.u8(0)[index] = min(size, <int>MAX_LEAF_SIZE)
-    for entry in range(leaf.start, leaf.end):
-        shares[entries[entry] & 255] += share
+    if size:
+        find_groups(entries, leaf, &groups)
+        for group in range(groups.count):
+            size = groups.bounds[group + 1] - groups.bounds[group]
+            shares[<uint8_t>entries[groups.bounds[group]]] = <uint16_t>(share * size)

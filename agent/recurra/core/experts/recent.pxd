@@ -51,6 +51,7 @@ cdef class RecentExperts(Part):
 
     cdef void follow_plan(self) noexcept
     cdef void refit(self) noexcept
+    cdef void grow(self, const Effort* effort) noexcept
     cdef void vote(self, const int16_t* codes, const float* scores, const Effort* effort, float* votes) noexcept
     cdef void learn(
         self, const int16_t* codes, const float* scores, int label, bint voted, bint surprised, const Effort* effort

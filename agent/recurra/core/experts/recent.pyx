@@ -5,8 +5,7 @@ cimport cython
 from recurra.core.base.arena cimport F32, Arena
 from recurra.core.base.code cimport Recoding
 from recurra.core.base.numeric cimport CLASS_ROOM
-from recurra.core.base.plan cimport EXPERTS
-from recurra.core.experts.grower cimport Growth
+from recurra.core.experts.grower cimport NOBODY, RECENT, Growth
 
 
 cdef enum:
@@ -60,28 +59,32 @@ cdef class RecentExperts(Part):
     cdef void refit(self) noexcept:
         """Bring the forest and the search in line with changed sizes or codes."""
         if self.forest.reshaped:
-            while self.forest.stumps and self.ring.count:
-                self.grower.regrow(self.forest, self.forest.trees, self.ring, RECENT_GROWTH, self.importances.f32(0))
+            self.grower.regrow(self.forest, self.ring, RECENT_GROWTH, self.importances.f32(0))
             self.forest.reshaped = False
         refocus(self)
 
+    cdef void grow(self, const Effort* effort) noexcept:
+        cdef int trees = min(self.forest.trees, effort.trees)
+        if self.grower.advance(self.forest, trees, self.ring, RECENT_GROWTH, self.importances.f32(0)):
+            self.grower.owner = NOBODY
+
     cdef void vote(self, const int16_t* codes, const float* scores, const Effort* effort, float* votes) noexcept:
-        """Fill `votes[class * EXPERTS + expert]`, which start at 0. They are not normalised."""
+        """Fill `votes[class * experts + expert]`, which start at 0. They are not normalised."""
         cdef float[CLASS_ROOM] shares
-        cdef int label, trees = min(self.forest.trees, effort.trees)
+        cdef int label, experts = self.plan.experts(), trees = min(self.forest.trees, effort.trees)
         examine(self, codes, scores, trees)
         self.forest.vote(self.leaves, trees, shares)
         for label in range(self.plan.classes):
-            votes[label * EXPERTS + <int>LINEAR] = self.opinions.f32(0)[label]
-            votes[label * EXPERTS + <int>FOREST] = shares[label]
-        self.neighbours.vote_near(self.point, votes + <int>NEWEST_NEIGHBOURS, EXPERTS)
+            votes[label * experts + <int>LINEAR] = self.opinions.f32(0)[label]
+            votes[label * experts + <int>FOREST] = shares[label]
+        self.neighbours.vote_near(self.point, votes + <int>NEWEST_NEIGHBOURS, experts)
         for label in range(self.plan.classes):
-            votes[label * EXPERTS + <int>FAR_NEIGHBOURS] = votes[label * EXPERTS + <int>NEAR_NEIGHBOURS]
-        self.discriminant.vote(self.whitened, votes + <int>DISCRIMINANT, EXPERTS)
-        if self.documents.bag.count:
+            votes[label * experts + <int>FAR_NEIGHBOURS] = votes[label * experts + <int>NEAR_NEIGHBOURS]
+        self.discriminant.vote(self.whitened, votes + <int>DISCRIMINANT, experts)
+        if self.documents.bag.count and self.plan.word_slots:
             for label in range(self.plan.classes):
-                votes[label * EXPERTS + <int>WORD_WEIGHTS] = self.opinions.f32(1)[label]
-                votes[label * EXPERTS + <int>WORD_COUNTS] = self.opinions.f32(2)[label]
+                votes[label * experts + <int>WORD_WEIGHTS] = self.opinions.f32(1)[label]
+                votes[label * experts + <int>WORD_COUNTS] = self.opinions.f32(2)[label]
 
     cdef void learn(
         self, const int16_t* codes, const float* scores, int label, bint voted, bint surprised, const Effort* effort
@@ -102,10 +105,11 @@ cdef class RecentExperts(Part):
 
         # Upkeep is frequent while labels are few, when each one changes much and the work is small.
         cdef int64_t labels = self.plan.labels
-        if labels - self.grown_labels >= effort.patience * min(<int64_t>GROWTH_INTERVAL, 1 + labels // 20):
-            self.grower.regrow(self.forest, trees, self.ring, RECENT_GROWTH, self.importances.f32(0))
-            self.grown_labels = labels
-        if labels - self.focused_labels >= min(effort.patience * FOCUS_INTERVAL, labels * (1 + 5 * effort.frugal) // 8):
+        cdef int64_t interval = effort.patience * min(<int64_t>GROWTH_INTERVAL, 1 + labels // 20)
+        if labels - self.grown_labels >= interval and self.grower.owner == NOBODY:
+            self.grower.owner, self.grown_labels = RECENT, labels
+            self.grow(effort)
+        if labels - self.focused_labels >= min(effort.patience * FOCUS_INTERVAL, labels * (1 + 3 * effort.frugal) // 5):
             refocus(self)
 
 

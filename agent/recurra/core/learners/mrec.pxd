@@ -19,6 +19,7 @@ cdef class MReC(Learner):
     cdef ConceptMemory memory
     cdef Repository repository
     cdef Table mixer
+    cdef int weights_kept  # through the last rearrangement: words may have brought more experts
     cdef Table scores  # the standardised codes of the row in hand
     cdef Table evidence  # working space
     cdef public int planned_states  # the concept slots for which the budget was last divided

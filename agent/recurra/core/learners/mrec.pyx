@@ -3,17 +3,17 @@
 cimport cython
 from libc.math cimport sqrtf
 from libc.stdint cimport int16_t, int32_t
-from libc.string cimport memset
+from libc.string cimport memcpy, memset
 
 from recurra.core.base.arena cimport F32, Arena
 from recurra.core.base.events cimport Events
 from recurra.core.base.numeric cimport CLASS_ROOM, normalise, quick_log
-from recurra.core.base.plan cimport EXPERTS, Plan
+from recurra.core.base.plan cimport EXPERTS, PLAIN_EXPERTS, Plan
 from recurra.core.concepts.tracker cimport FILTER, Tracker
 from recurra.core.concepts.transitions cimport NEW, Transitions
 from recurra.core.experts.documents cimport Documents
 from recurra.core.experts.exemplars cimport is_surprise
-from recurra.core.experts.grower cimport Grower
+from recurra.core.experts.grower cimport NOBODY, RECENT, Grower
 from recurra.core.experts.mixer cimport mixer_learn, mixer_predict, mixer_reset, vote_evidence
 from recurra.core.experts.neighbours cimport NEAR_ROWS
 from recurra.core.experts.recent cimport CONCEPTS, DISCRIMINANT, FAR_NEIGHBOURS, FOREST, LAST_LABEL, NEWEST_NEIGHBOURS
@@ -49,14 +49,30 @@ cdef class MReC(Learner):
         self.memory = ConceptMemory(arena, context, self.repository)
 
     cdef int declare(self) except -1:
-        self.mixer.want(EXPERTS + 1, EXPERTS)
+        self.mixer.want(self.plan.experts() + 1, self.plan.experts())
         self.scores.want(1, self.plan.width)
-        self.evidence.want(self.plan.class_room, EXPERTS)
+        self.evidence.want(self.plan.class_room, self.plan.experts())
         return Learner.declare(self)
 
+    cdef int vacate(self) except -1:
+        self.weights_kept = self.mixer.columns
+        return 0
+
+    cdef int check(self) except -1:
+        cdef Grower grower = self.recent.grower
+        self.weights_kept = self.mixer.columns
+        if grower.owner == NOBODY:
+            return grower.require(not grower.count, "owner")
+        if grower.owner == RECENT:
+            return grower.check_tree(self.recent.forest, self.recent.ring)
+        grower.require(grower.owner in self.repository.live_states(), "owner")
+        return grower.check_tree(self.repository.at(grower.owner).forest, self.repository.at(grower.owner).exemplars)
+
     cdef int settle(self) except -1:
-        if not self.plan.labels:
-            mixer_reset(self.mixer.f32(0), EXPERTS, FIRST_WEIGHTS, PLASTICITY)
+        cdef float[EXPERTS] weights = FIRST_WEIGHTS
+        if self.weights_kept != self.mixer.columns:
+            memcpy(weights, self.mixer.data, min(self.weights_kept, self.mixer.columns) * sizeof(float))
+            mixer_reset(self.mixer.f32(0), self.mixer.columns, weights, PLASTICITY)
         return Learner.settle(self)
 
     cdef const float* usefulness(self, int state) noexcept:
@@ -80,18 +96,22 @@ cdef class MReC(Learner):
     cdef int predict(self, const int16_t* codes, const Stamp* stamp, uint8_t* stored) except -1:
         """Fill in `probabilities`. Returns whether the experts were asked, and their evidence stored."""
         cdef float* evidence = self.evidence.f32(0)
-        cdef int index, classes = self.plan.classes
+        cdef int index, classes = self.plan.classes, experts = self.plan.experts()
         self.predicted_row = -1
+        grow_tree(self)
         self.scales.standardise(codes, self.scores.f32(0))
         self.memory.predict(codes, self.scores.f32(0), stamp, &self.effort, self.probabilities.f32(0))
         if self.effort.active_only and self.repository.active != NEW:
             return False
 
-        memset(evidence, 0, classes * EXPERTS * sizeof(float))
+        memset(evidence, 0, classes * experts * sizeof(float))
         for index in range(classes):
-            evidence[index * EXPERTS + <int>CONCEPTS] = self.probabilities.f32(0)[index]
+            evidence[index * experts + <int>CONCEPTS] = self.probabilities.f32(0)[index]
         self.recent.vote(codes, self.scores.f32(0), &self.effort, evidence)
-        store_evidence(self, stamp.row, stored)
+        if experts == PLAIN_EXPERTS:
+            store_evidence(self, PLAIN_EXPERTS, stamp.row, stored)
+        else:
+            store_evidence(self, EXPERTS, stamp.row, stored)
         mix(self, stored, self.probabilities.f32(0))
         if not self.effort.frugal and self.recent.ring.count > NEAR_ROWS and is_close_call(self):
             ask_far_neighbours(self, stored)
@@ -136,6 +156,7 @@ cdef class MReC(Learner):
         cdef bint predicted = stamp.row == self.predicted_row
         cdef int64_t rested = stamp.row - self.memory.tracker.stamp(FILTER).row
         if not predicted:
+            grow_tree(self)
             take_up_row(self)
         self.predicted_row = -1
         self.plan.labels += 1
@@ -153,6 +174,13 @@ cdef class MReC(Learner):
         """Teach the concepts an uncorrected prediction. The recent experts do better on corrections alone."""
         take_up_row(self)
         return teach_concepts(self, stamp, label, 1)
+
+
+cdef inline void grow_tree(MReC learner) noexcept:
+    if learner.recent.grower.owner == RECENT:
+        learner.recent.grow(&learner.effort)
+    elif learner.recent.grower.owner != NOBODY:
+        learner.repository.at(learner.recent.grower.owner).grow(&learner.effort)
 
 
 cdef inline void take_up_row(MReC learner) noexcept:
@@ -183,21 +211,23 @@ cdef void ask_far_neighbours(MReC learner, uint8_t* stored) noexcept:
     learner.recent.neighbours.vote_far(learner.recent.point, votes)
     normalise(votes, classes)
     for label in range(classes):
-        stored[label * EXPERTS + <int>FAR_NEIGHBOURS] = in_steps(votes[label] / VOTE_FLOOR, bearing)
+        stored[label * learner.plan.experts() + <int>FAR_NEIGHBOURS] = in_steps(votes[label] / VOTE_FLOOR, bearing)
 
 
 cdef inline uint8_t in_steps(float floors, float bearing) noexcept:
     return <uint8_t><int32_t>(vote_evidence(floors) * bearing + <float>0.5)
 
 
-cdef inline void store_evidence(MReC learner, int64_t row, uint8_t* stored) noexcept:
+# `experts` is a constant at every call below, so that the loops unroll.
+
+cdef inline void store_evidence(MReC learner, int experts, int64_t row, uint8_t* stored) noexcept:
     """Turn the votes in `evidence` into log-odds, each scaled by how far it bears on this row."""
     cdef float[EXPERTS] gains, bearings
     cdef const float* votes = learner.evidence.f32(0)
     cdef int label, expert, classes = learner.plan.classes
     cdef float departure = learner.memory.departure, freshness = learner.rhythm.freshness(row)
     # When the filter believes that the concept has changed since the latest labels, the recent past is void.
-    for expert in range(EXPERTS):
+    for expert in range(experts):
         gains[expert] = 1e-9
         bearings[expert] = EVIDENCE_STEPS * (1 - departure)
     if not learner.plan.columns and learner.plan.word_slots:  # these would all repeat the class prior
@@ -207,31 +237,36 @@ cdef inline void store_evidence(MReC learner, int64_t row, uint8_t* stored) noex
         bearings[expert] *= freshness
 
     for label in range(classes):
-        for expert in range(EXPERTS):
-            gains[expert] += votes[label * EXPERTS + expert]
-    for expert in range(EXPERTS):
+        for expert in range(experts):
+            gains[expert] += votes[label * experts + expert]
+    for expert in range(experts):
         gains[expert] = 1 / (gains[expert] * VOTE_FLOOR)
     for label in range(classes):
-        for expert in range(EXPERTS):
-            stored[label * EXPERTS + expert] = in_steps(
-                votes[label * EXPERTS + expert] * gains[expert], bearings[expert]
+        for expert in range(experts):
+            stored[label * experts + expert] = in_steps(
+                votes[label * experts + expert] * gains[expert], bearings[expert]
             )
     cdef float age = max(0, row - learner.rhythm.last_row)
-    stored[learner.rhythm.last_label * EXPERTS + <int>LAST_LABEL] = <uint8_t><int32_t>(
+    stored[learner.rhythm.last_label * experts + <int>LAST_LABEL] = <uint8_t><int32_t>(
         3 / sqrtf(1 + age / 10) * freshness * bearings[<int>LAST_LABEL]
     )
 
 
-cdef inline void mix(MReC learner, const uint8_t* stored, float* probabilities) noexcept:
+cdef void mix(MReC learner, const uint8_t* stored, float* probabilities) noexcept:
     cdef float* evidence = learner.evidence.f32(0)
-    cdef int index
-    for index in range(learner.plan.classes * EXPERTS):
+    cdef int index, classes = learner.plan.classes
+    for index in range(classes * learner.plan.experts()):
         evidence[index] = <float>stored[index] * (<float>1 / EVIDENCE_STEPS)
-    mixer_predict(learner.mixer.f32(0), EXPERTS, evidence, learner.plan.classes, probabilities)
+    if learner.plan.experts() == PLAIN_EXPERTS:
+        mixer_predict(learner.mixer.f32(0), PLAIN_EXPERTS, evidence, classes, probabilities)
+    else:
+        mixer_predict(learner.mixer.f32(0), EXPERTS, evidence, classes, probabilities)
 
 
 cdef void step_mixer(MReC learner, const float* probabilities, int label, float strength) noexcept:
-    mixer_learn(
-        learner.mixer.f32(0), EXPERTS, learner.evidence.f32(0), probabilities, learner.plan.classes, label, strength,
-        PLASTICITY
-    )
+    cdef float* mixer = learner.mixer.f32(0)
+    cdef const float* evidence = learner.evidence.f32(0)
+    if learner.plan.experts() == PLAIN_EXPERTS:
+        mixer_learn(mixer, PLAIN_EXPERTS, evidence, probabilities, learner.plan.classes, label, strength, PLASTICITY)
+    else:
+        mixer_learn(mixer, EXPERTS, evidence, probabilities, learner.plan.classes, label, strength, PLASTICITY)

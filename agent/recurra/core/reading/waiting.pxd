@@ -29,7 +29,7 @@ cdef class Waiting(Part):
     cdef Table notes
     # A hash index. Each holds a slot + 1, or 0; a chain runs from the newest row to older ones.
     cdef Table heads, links
-    cdef int experts  # bytes of evidence a class
+    cdef bint keeps_evidence  # a byte for each class's each expert
     cdef public int count
     cdef public int cursor  # the slot after the newest row's
 

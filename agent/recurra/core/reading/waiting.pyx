@@ -14,10 +14,10 @@ from recurra.core.base.text cimport hash_bytes, hash_text
 cdef class Waiting(Part):
     COUNTERS = ("count", "cursor")
 
-    def __init__(self, Arena arena, Plan plan, int experts):
+    def __init__(self, Arena arena, Plan plan, bint keeps_evidence):
         super().__init__(arena, "waiting")
         self.plan = plan
-        self.experts = experts
+        self.keeps_evidence = keeps_evidence
         self.keys = self.table("keys", U64)
         self.codes = self.table("codes", I16)
         self.evidence = self.table("evidence", U8)
@@ -31,7 +31,7 @@ cdef class Waiting(Part):
         cdef int rows = self.plan.waiting_rows
         self.keys.want(rows, 1)
         self.codes.want(rows, self.plan.width)
-        self.evidence.want(rows, self.plan.class_room * self.experts)
+        self.evidence.want(rows, self.plan.class_room * self.plan.experts() * self.keeps_evidence)
         self.stamps.want(rows, self.plan.attributes)
         self.handles.want(rows, self.plan.word_slots > 0)
         self.heads.want(1, rows // 4 + 1)
@@ -52,6 +52,9 @@ cdef class Waiting(Part):
     cdef int vacate(self) except -1:
         cdef Table table
         cdef int kept = min(self.count, self.plan.waiting_rows)
+        if self.handles.columns != self.handles.wanted_columns:  # words come or go, and their experts with them
+            for slot in range(self.count):
+                self.notes.u8(slot)[<int>KNOWN_CLASSES] = 0
         if self.count and self.keys.rows != self.plan.waiting_rows:
             for table in self.saved_tables.values():
                 table.rotate((self.cursor + self.count - kept) % self.count, self.count)

@@ -50,6 +50,8 @@ cdef class Peer(Part):
     cdef Table roots
     cdef Table nodes
 
+    cdef Table answers  # a row a model: its probabilities for the row last voted on
+    cdef int answered  # a bit for each model that gave them
     cdef Table columns  # for each feature: 1 + the local column, or 0
     cdef Table class_map  # for each class: its place among the community's, or UNUSED_CLASS
 

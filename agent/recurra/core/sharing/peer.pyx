@@ -13,6 +13,9 @@ from recurra.core.reading.features cimport column_key
 from recurra.core.reading.labels cimport label_key, parse_label
 from recurra.core.reading.values cimport CATEGORY, NUMBER, Value
 
+cdef enum:
+    SIDE_BY_SIDE = 8  # trees that step down together, without a branch
+
 
 @cython.final
 cdef class Peer(Part):
@@ -29,6 +32,7 @@ cdef class Peer(Part):
         self.biases = self.table("biases", F32)
         self.roots = self.table("roots", U16)
         self.nodes = self.table("nodes", U8)
+        self.answers = self.scratch(F32)
         self.columns = self.scratch(U16)
         self.class_map = self.scratch(U8)
 
@@ -49,6 +53,7 @@ cdef class Peer(Part):
         self.biases.want(self.models, self.classes)
         self.roots.want(self.models, self.trees)
         self.nodes.want(self.node_count, sizeof(Split))
+        self.answers.want(self.models, self.classes)
         self.columns.want(1, self.features)
         self.class_map.want(1, self.classes)
         return 0
@@ -127,15 +132,25 @@ cdef inline int8_t to_level(double z) noexcept:
 
 cdef inline float vote_trees(Peer peer, int model, const int8_t* levels, float* votes) noexcept:
     """Returns the sum of the votes."""
+    cdef const Split* nodes[SIDE_BY_SIDE]
     cdef const Split* node
     cdef const Tip* tip
-    cdef int tree, total = 0
-    for tree in range(peer.trees):
-        node = <const Split*>peer.nodes.u8(peer.roots.u16(model)[tree])
-        while node.feature != LEAF:
-            node += 1 + (levels[node.feature] > node.threshold) * (node.skip - 1)
-        tip = <const Tip*>node
-        votes[tip.best] += tip.shares >> 4
-        votes[tip.runner_up] += tip.shares & 15
-        total += (tip.shares >> 4) + (tip.shares & 15)
+    cdef int first, tree, inner, step, unfinished, total = 0
+    for first in range(0, peer.trees, SIDE_BY_SIDE):
+        for tree in range(SIDE_BY_SIDE):
+            nodes[tree] = <const Split*>peer.nodes.u8(peer.roots.u16(model)[min(first + tree, peer.trees - 1)])
+        unfinished = True
+        while unfinished:
+            unfinished = False
+            for tree in range(SIDE_BY_SIDE):
+                node = nodes[tree]
+                inner = -(node.feature != LEAF)
+                step = 1 + (node.skip - 1 & -(levels[node.feature & inner] > node.threshold))
+                nodes[tree] += step & inner
+                unfinished |= inner
+        for tree in range(min(<int>SIDE_BY_SIDE, peer.trees - first)):
+            tip = <const Tip*>nodes[tree]
+            votes[tip.best] += tip.shares >> 4
+            votes[tip.runner_up] += tip.shares & 15
+            total += (tip.shares >> 4) + (tip.shares & 15)
     return total

@@ -90,17 +90,21 @@ cdef class Pools(Part):
         return 0
 
     cdef float vote(
-        self, const int16_t* codes, const Stamp* stamp, int classes, int label, float* regional, float* tracking
+        self, const int16_t* codes, bint same_row, const Stamp* stamp, int classes, int label, float* regional,
+        float* tracking
     ) except -1:
         """Fill in both pools' probabilities; with a label (not -1), then update the records.
 
+        `same_row` says that the last vote was on these codes, and nothing has changed since.
         Returns the standing of the regional pool: 0 if no model beats a guess there, and nearly 1 if some do.
         """
         cdef Weights weights
         cdef int8_t[MAX_SUMMARY_FEATURES] levels
-        cdef float[CLASS_ROOM] probabilities, voters
+        cdef float[CLASS_ROOM] voters
+        cdef float* probabilities
         cdef int slot, model, row, index, place, region = region_of(self, codes)
         cdef float chance = <float>1 / max(2, classes), skill = 0, say, likelihood
+        cdef bint has_read
         cdef Peer peer
         weigh_models(self, region, stamp, chance, &weights)
         for index in range(classes):
@@ -108,12 +112,17 @@ cdef class Pools(Part):
             tracking[index] = weights.unmatched * chance
         for slot in range(self.slots):
             peer = <Peer>self.peers[slot]
-            peer.read(codes, self.learner.scales, levels)
+            peer.answered, has_read = peer.answered * same_row, False
             for model in range(peer.models):
                 row = slot * MAX_MODELS + model
                 if label < 0 and weights.skills[row] == 0 and weights.beliefs[row] < <float>0.01:
                     continue
-                peer.predict(model, levels, probabilities)
+                probabilities = peer.answers.f32(model)
+                if not peer.answered >> model & 1:
+                    if not has_read:
+                        peer.read(codes, self.learner.scales, levels)
+                    peer.predict(model, levels, probabilities)
+                    peer.answered, has_read = peer.answered | 1 << model, True
                 skill = max(skill, weights.skills[row])
                 say = weights.skills[row] * peer.classes  # a choice among few classes says little
                 likelihood = LABEL_NOISE * chance

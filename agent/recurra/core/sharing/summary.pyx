@@ -124,16 +124,16 @@ cdef Source overall_source(MReC learner):
     cdef Plan plan = Plan(arena, 0, 0)
     for counter in "columns", "width", "classes", "class_room", "recent_rows":
         setattr(plan, counter, getattr(learner.plan, counter))
+    plan.recent_leaves = max(64, learner.plan.recent_leaves)
     cdef Grower grower = Grower(arena, plan, learner.scales)
     cdef Growth growth = Growth(rows=1024, extra_passes=1, few_candidates=4 + learner.recent.ring.count // 100)
     cdef Source source = Source()
     source.forest = Forest(arena, "forest", plan)
-    source.forest.trees, source.forest.leaves = MAX_TREES, max(64, learner.plan.recent_leaves)
+    source.forest.trees, source.forest.leaves = MAX_TREES, plan.recent_leaves
     arena.rearrange()
     source.storage = bytearray(sizeof(float) * plan.width)
     source.importances = <float*><char*>source.storage
-    while source.forest.stumps:
-        grower.regrow(source.forest, MAX_TREES, learner.recent.ring, growth, source.importances)
+    grower.regrow(source.forest, learner.recent.ring, growth, source.importances)
     source.linear = learner.recent.linear
     source.linear_weight, source.forest_weight, source.context = 0.1, 0.8, b""
     return source
