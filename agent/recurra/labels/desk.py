@@ -5,7 +5,6 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, Protocol
 
-from recurra.classifier import MIN_BUDGET, Classifier
 from recurra.core.reading.labels import label_key
 from recurra.labels.snapshots import UNDO_SECONDS, Snapshots
 from recurra.labels.spans import rows_to_teach, spread
@@ -272,15 +271,9 @@ class LabelDesk:
                 scores.reveal(truth)
 
     def _check(self, value: Any) -> None:
-        model = self._agent.pipeline.model
-        key = label_key(value)
-        if key is None:
+        if label_key(value) is None:
             raise ValueError("the label is blank")
-        if key in map(label_key, model.classes):
-            return
-        if len(model.classes) >= model.max_classes:
-            raise ValueError(f"the model has {model.max_classes} classes, and can take no more")
-        Classifier(MIN_BUDGET).learn_one({}, value)  # the model may get it much later, and must not refuse it then
+        self._agent.pipeline.model.check_label(value)  # the model may get it much later, and must not refuse it then
 
     def _new_label(self, value: Any) -> GivenLabel:
         number = self._journal.last_number("label") + 1
