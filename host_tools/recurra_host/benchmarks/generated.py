@@ -1,4 +1,4 @@
-"""Seeded streams that no default was tuned on."""
+"""Seeded streams. Their concepts are brief and recur, which suits Recurra far better than the other learners."""
 
 import random
 from collections.abc import Iterator

@@ -67,17 +67,22 @@ def output_of(command: Command, folder: Path, piped: Path | None = None) -> byte
 
 
 def seconds_to_first_line(command: Command, folder: Path, question: bytes = b"") -> float:
-    """From before the process is made until its first line of output or, with none, its end."""
+    """From before the process is made until its first line of output or, with none, its end.
+
+    That line must answer the `question`, if there is one.
+    """
     pipe, variables = subprocess.PIPE, environment(folder)
     start = time.perf_counter()
     with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe, cwd=folder, env=variables) as process:
         assert process.stdin and process.stdout
         os.write(process.stdin.fileno(), question)
-        process.stdout.readline()
+        line = process.stdout.readline()
         seconds = time.perf_counter() - start
         errors = process.communicate()[1]
     if process.returncode:
         raise OSError(f"`{' '.join(map(str, command))}` failed: {errors[-1000:].decode(errors='replace')}")
+    if question and b'"prediction"' not in line:
+        raise OSError(f"the first line of `{' '.join(map(str, command))}` was no answer: {line!r}")
     return seconds
 
 

@@ -65,7 +65,8 @@ def summarise(tables: Iterable[Table]) -> list[Table]:
     for measure, figures in _figures_by_measure(tables).items():
         worst, case = (max if measure.is_cost else min)(figures)
         mean = (fmean if measure.is_lead else geometric_mean)([figure for figure, _ in figures])
-        target = "none" if measure.target is None else f"at {'most' if measure.is_cost else 'least'} {measure.target:g}"
+        bound = "at most" if measure.is_cost else "at least"
+        target = "none" if measure.target is None else f"{bound} {measure.target:.3g}"
         row = [measure.name, target, measure.show(mean), measure.show(worst), case]
         if measure.target is not None:
             targets.append([*row, _verdict(measure, mean, worst)])

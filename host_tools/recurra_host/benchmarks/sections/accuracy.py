@@ -80,7 +80,9 @@ def side_by_side(options: Options) -> Iterator[Table]:
             ours, *theirs = (score(learner, regime) if learner else MISSING for learner in learners)
             lead = ours - max((each for each in theirs if each is not MISSING), default=MISSING)
             rows[regime].append([case.name, len(case.stream.rows), ours, *theirs, lead])
-    note = "" if options.uncapped else f"MOA is not run on more than {WIDEST_FOR_MOA:,} features."
+    note = "The concepts of the generated sensor streams recur, which suits Recurra."
+    if not options.uncapped:
+        note += f" So few rows favour a quick learner. MOA is not run on more than {WIDEST_FOR_MOA:,} features."
     for regime in REGIMES:
         lead_over_best = Measure(f"Lead side by side, {regime.title}", "Lead", is_lead=True)
         columns: list[str | Measure] = ["Stream", "Rows played", *(kind.name for kind in LEARNERS)]

@@ -9,7 +9,7 @@ from recurra_host.benchmarks.timing import best_of, timed
 
 STRATEGIES = "full", "saver"
 CHANGE = Measure("Points that saver changes", "Change", is_lead=True)
-TIME = Measure("Saver's time over full's", "Time", is_cost=True)
+TIME = Measure("Saver's time over full's", "Time", target=1 / 3, is_cost=True)
 
 
 def measure(options: Options) -> Iterator[Table]:

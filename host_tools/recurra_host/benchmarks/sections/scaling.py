@@ -36,8 +36,9 @@ def measure(options: Options) -> Iterator[Table]:
     case = options.case(Shape(rows=5000))
     for peers in PEERS:
         few, many = WithPeers(case, peers), WithPeers(case, 10 * peers)
-        rows.append(_compare(options, f"{peers} to {10 * peers} peers, in {case.budget}", few, many))
-    note = "Dicts with every label, from a new model. The memory is the larger model's, at the end."
+        kept = f"{len(few.model.peers())} and {len(many.model.peers())} kept"
+        rows.append(_compare(options, f"{peers} to {10 * peers} peers ({kept}), in {case.budget}", few, many))
+    note = "Dicts with every label, from a new model. The memory is the larger one's `memory_used` at the end, not RSS."
     yield Table("Ten times the size", ["Step", "Ms before", "Ms after", TIME, "Bytes used", MEMORY], rows, note)
 
 
