@@ -17,8 +17,11 @@ if TYPE_CHECKING:
 
 @contextmanager
 def _without_unused_imports() -> Iterator[None]:
-    """Each costs megabytes. paho uses hashlib only for WebSockets, and urllib.request only if PySocks is installed."""
-    unused = {"hashlib"} if find_spec("socks") else {"hashlib", "urllib.request"}
+    """Each costs megabytes. paho uses hashlib only for WebSockets, and urllib.request only if PySocks is installed.
+
+    It would also load dnspython, which needs the real hashlib, for SRV records that are never looked up here.
+    """
+    unused = {"hashlib", "dns"} if find_spec("socks") else {"hashlib", "dns", "urllib.request"}
     blanks = {name: ModuleType(name) for name in unused - sys.modules.keys()}
     sys.modules.update(blanks)
     try:
