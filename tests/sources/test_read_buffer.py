@@ -7,6 +7,7 @@ import pytest
 from paho.mqtt.client import Client
 from paho.mqtt.enums import CallbackAPIVersion
 
+from agents import eventually
 from recurra.broker import buffer
 from recurra.broker.buffer import ReadBuffer
 
@@ -88,3 +89,16 @@ def test_it_pauses_only_while_that_collects_messages(monkeypatch, at_once, pause
     monkeypatch.setattr(buffer, "time", SimpleNamespace(monotonic=lambda: 1.0, sleep=slept.append))
     Listener(True, pause=0.01).connection([packet(0x30, b"\0\1a1") * at_once] * 20)
     assert slept == [0.01] * pauses
+
+
+def test_a_flood_leaves_paho_its_turn_to_send():
+    """A state must go out, and so must the pings that keep the connection, however much is waiting to be read."""
+    listener, message = Listener(True), packet(0x30, b"\0\1a" + b"1" * 995)
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        listener.client.connect(*server.getsockname())
+        with server.accept()[0] as link:
+            link.sendall(message * 50)
+            listener.client.loop_read()
+            assert len(listener.heard) <= buffer.CHUNK_BYTES // len(message)
+            eventually(lambda: listener.client.loop_read() or len(listener.heard) == 50)
+    assert len(listener.heard) == 50

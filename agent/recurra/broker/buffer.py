@@ -35,12 +35,16 @@ class ReadBuffer:
 
     def _clear(self, *_: object) -> None:
         self._data, self._at = b"", 0
+        self._has_read = False  # from the socket, in this turn of paho's loop
         self._cut_header = b""  # with which the last chunk ended
         self._owed = 0  # to paho, of the packet that it is reading
 
     def _read_all(self, max_packets: int = 1) -> Any:
-        """Leaves nothing in the buffer, since paho waits only on its socket."""
-        self.pause = 0.0
+        """Leaves nothing in the buffer, since paho waits only on its socket.
+
+        It takes one chunk at most: paho sends nothing, not even its pings, until this returns.
+        """
+        self.pause, self._has_read = 0.0, False
         while not (failure := self._read_packets()) and self._at < len(self._data):
             pass
         if self.pause:
@@ -60,6 +64,9 @@ class ReadBuffer:
 
     def _receive(self, bufsize: int) -> bytes:
         if self._at == len(self._data):
+            if self._has_read:
+                raise BlockingIOError
+            self._has_read = True
             if not (chunk := self._read_socket(CHUNK_BYTES)):
                 return b""
             self._data, self._at, self._cut_header = self._cut_header + chunk, 0, b""
