@@ -57,14 +57,16 @@ def test_samples_arrive_once_and_in_order_through_noise_and_a_restart(tmp_path, 
 
 
 def test_a_full_buffer_makes_a_counted_gap(tmp_path):
-    settings = 'rate=500, drivers={"depth": lambda: next(numbers)}, buffer=1024'
+    # The board's retries wait in the stopped agent's socket, so the buffer must hold less than comes between two of
+    # them: with three channels it holds 170 ms, and they are 300 ms apart.
+    settings = 'rate=500, pins={"p": 5, "q": 6}, drivers={"depth": lambda: next(numbers)}, buffer=1024'
     with Bench(tmp_path, "udp", settings, preamble=COUNTER) as bench:
         bench.start_agent()
         bench.start_board()
         bench.until(lambda: bench.source()["readings"])
         before = bench.source()["lost"]
         bench.agent.process.send_signal(signal.SIGSTOP)
-        for _ in range(8):  # longer than the buffer's half a second
+        for _ in range(8):  # time for two retries
             bench.press(9)
         bench.agent.process.send_signal(signal.SIGCONT)
         bench.until(lambda: bench.source()["lost"] > before)
