@@ -135,3 +135,17 @@ def test_a_wrong_name_or_option_is_explained(learner, message):
 def test_a_config_is_checked_against_its_learner(config, message):
     with pytest.raises(ValueError, match=message):
         parse(config)
+
+
+def test_cvfdt_forgets_its_window_rightly_when_rows_widen():
+    """A wider row shortens a full window, so the oldest rows are forgotten in the middle of the change."""
+    model = Classifier("64KiB", learner="cvfdt:leaves=nb")
+    run(model, base(3000))
+    extras = {f"extra{index}": 0.5 for index in range(30)}
+    wider = [(row | extras, label) for row, label in base(100, seed=1)]
+    right = 0
+    for row, label in wider:
+        right += model.predict_one(row) == label
+        model.learn_one(row, label)
+    assert right >= 85
+    assert Classifier.from_bytes(model.to_bytes()).to_bytes() == model.to_bytes()

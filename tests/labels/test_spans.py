@@ -72,7 +72,7 @@ def test_a_label_that_cannot_be_taken_says_why_and_stores_nothing(tmp_path):
             with pytest.raises(ValueError, match="at most 255 bytes"):
                 agent.labels.start_session(impossible)
         agent.feed({"a": 1, "label": number} for number in range(agent.model.max_classes))
-        with pytest.raises(ValueError, match="no more"):
+        with pytest.raises(ValueError, match="limit of 64 classes"):
             agent.labels.label_last("one more", 60)
         assert agent.journal.totals() == (0, 0)
 

@@ -70,10 +70,11 @@ cdef class Gaussians(Part):
             self.variances.f32(row)[column] = min(1e12, self.variances.f32(row)[column] * change.gain * change.gain)
 
     cdef void take_up(self, const int16_t* codes) noexcept:
+        """At the tables' width, not the plan's: CVFDT forgets rows between a widening and its rearrangement."""
         cdef float* values = self.values.f32(0)
         cdef float* present = self.present.f32(0)
         cdef float* numeric = self.numeric.f32(0)
-        cdef int column, block, width = self.plan.width & ~7
+        cdef int column, block, width = self.values.columns & ~7
         cdef float code, wild = WILD_CODE
         for column in range(width):
             code = codes[column]
@@ -129,7 +130,7 @@ cdef class Gaussians(Part):
         cdef float* highs = self.highs.f32(profile - 1)
         cdef int column
         cdef float value, low, high, margin
-        for column in range(self.plan.width & ~7):
+        for column in range(self.values.columns & ~7):
             value, low, high = values[column], lows[column], highs[column]
             margin = (<float>1 - present[column]) * <float>1e9  # a missing value widens no range
             low = low if counts[column] > <float>0 else value
@@ -149,7 +150,7 @@ cdef class Gaussians(Part):
         cdef const float* means = self.means.f32(profile - 1)
         cdef const float* variances = self.variances.f32(profile - 1)
         cdef float* terms = self.terms.f32(0)
-        cdef int index, column, width = self.plan.width & ~7
+        cdef int index, column, width = self.values.columns & ~7
         cdef float variance, gap, count, usual = USUAL_VARIANCE, least = LEAST_VARIANCE, largest = LARGEST_TERM
         for column in range(width):
             count = counts[column]
@@ -173,7 +174,7 @@ cdef inline void weigh_in(Gaussians pool, int row, float weight) noexcept:
     cdef float* variances = pool.variances.f32(row)
     cdef int column
     cdef float count, rate, gap, variance
-    for column in range(pool.plan.width & ~7):
+    for column in range(pool.values.columns & ~7):
         count = max(counts[column] + weight * present[column], <float>0)
         rate = weight * present[column] / max(count, <float>1)
         gap = values[column] - means[column]
