@@ -54,8 +54,8 @@ class Classifier(Model):
         learner: str,
         parts: dict[str, Any] | None,
     ) -> None:
-        if not -(2**63) <= seed < 2**64:
-            raise ValueError("the seed must fit in 64 bits")
+        if not (hasattr(seed, "__index__") and -(2**63) <= seed < 2**64):
+            raise ValueError(f"the seed must be a whole number that fits in 64 bits, not {seed!r}")
         fields = checked_context(context), field_names(text)
         super().__init__(checked_budget(budget), *fields, seed % 2**64, learner, parts)
         self.seed = int(seed)
@@ -165,8 +165,8 @@ def checked_context(context: Iterable[str]) -> tuple[str, ...]:
     return names
 
 
-def field_names(fields: Iterable[str]) -> tuple[str, ...]:
-    names = tuple(dict.fromkeys([fields] if isinstance(fields, str) else fields))
+def field_names(fields: Iterable[str] | None) -> tuple[str, ...]:
+    names = tuple(dict.fromkeys([fields] if isinstance(fields, str) else () if fields is None else fields))
     if not all(isinstance(name, str) and len(name.encode()) <= 255 for name in names):
         raise ValueError("context and text fields are named by strings of at most 255 bytes")
     return names
@@ -175,5 +175,7 @@ def field_names(fields: Iterable[str]) -> tuple[str, ...]:
 def parse_selector(selector: str) -> tuple[int, float]:
     kind, _, limit = selector.partition(":")
     if kind in SELECTORS and (not limit if kind == "adaptive" else limit.replace(".", "", 1).isdecimal()):
+        if kind == "best" and float(limit) < 1:
+            raise ValueError(f"the selector {selector!r} would keep no word")
         return SELECTORS.index(kind), min(float(limit or 0), 1e9)
     raise ValueError(f"there is no selector {selector!r}; write adaptive, best:500 or fixed:3.84")

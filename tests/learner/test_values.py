@@ -93,3 +93,12 @@ def test_a_bad_row_is_refused_and_leaves_no_trace(row, cause):
     with pytest.raises(ValueError, match=cause):
         model.learn_one(row, "other")
     assert model.to_bytes() == before
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [({"seed": None}, "whole number"), ({"seed": 1.5}, "1.5"), ({"selector": "best:0"}, "no word")],
+)
+def test_a_bad_argument_is_named(arguments, cause):
+    with pytest.raises(ValueError, match=cause):
+        Classifier(**arguments)

@@ -89,7 +89,8 @@ cdef class Plan(Part):
             self.require(4 <= trees <= MAX_TREES and trees % 4 == 0 and 2 <= leaves <= MAX_LEAVES, "forest size")
         cdef bint words = self.has_text or self.sparse
         self.require(1024 * words <= self.stored_words <= words << 24, "stored_words")
-        self.require(words <= self.word_slots and 8 * words <= self.concept_word_slots <= words << 24, "word slots")
+        self.require(words <= self.word_slots <= words << 24, "word slots")
+        self.require(8 * words <= self.concept_word_slots <= words << 24, "word slots")
         self.require(self.concept_word_slots % 8 == 0 and 0 <= self.selector <= 2, "selector")
         self.require(self.rows >= 0 and self.labels >= 0, "counts")
 

@@ -48,7 +48,8 @@ cdef class Grower(Part):
     cdef Scales scales
     cdef Table spare_entries  # working space
 
-    # The tree in hand. It grows in its place in the forest, a little with each row, and votes once it is done.
+    # The tree in hand. It grows in its place in the forest, a little with each row. Until it is done it is one leaf,
+    # which knows only the labels that came since it was begun.
     cdef public int owner  # of that forest: NOBODY, RECENT or a concept's slot
     cdef public int tree
     cdef public int rows

@@ -6,7 +6,7 @@ from libc.stdint cimport int16_t, int32_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
 from recurra.core.base.arena cimport U32, Arena
-from recurra.core.base.code cimport CODE_LIMIT, from_code, to_code
+from recurra.core.base.code cimport CODE_LIMIT, Recoding, from_code, to_code
 from recurra.core.base.numeric cimport CLASS_ROOM, LANES, FloatBits, random_below, random_bits
 from recurra.core.base.plan cimport MAX_LEAVES
 from recurra.core.experts.forest cimport LEAF_BASE, MAX_LEAF_SIZE, SHARE_ONE, Node
@@ -48,6 +48,9 @@ cdef class Grower(Part):
     cdef int vacate(self) except -1:
         self.count = self.rows = 0  # rows are about to move, so the tree in hand begins again
         return 0
+
+    cdef void recode(self, const Recoding* change) noexcept:
+        self.count = self.rows = 0  # its chosen splits are in the old codes
 
     cdef int check_tree(self, Forest forest, Exemplars source) except -1:
         """After a load: raise unless the tree in hand can go on in this forest."""
@@ -149,10 +152,10 @@ cdef class Grower(Part):
         cdef uint32_t* entries = self.entries.u32(0) + leaf.start
         cdef uint32_t* second = self.spare_entries.u32(0)
         cdef const int16_t* codes = source.codes.i16(0) + leaf.column
-        cdef size_t start, lane, moved = 0, size = leaf.end - leaf.start, width = source.codes.columns
+        cdef size_t lane, start = 0, moved = 0, size = leaf.end - leaf.start, width = source.codes.columns
         cdef int threshold = leaf.threshold
         cdef uint32_t[BATCH] batch, greater
-        for start in range(0, size, BATCH):
+        while start < size:
             for lane in range(<size_t>BATCH):
                 batch[lane] = entries[min(start + lane, size - 1)]
                 greater[lane] = <uint32_t>(threshold - codes[(batch[lane] >> 8) * width]) >> 31
@@ -160,6 +163,7 @@ cdef class Grower(Part):
                 if start + lane < size:
                     entries[start + lane - moved] = second[moved] = batch[lane]
                     moved += greater[lane]
+            start += BATCH
         memcpy(entries + size - moved, second, moved * sizeof(uint32_t))
         return leaf.end - moved
 

@@ -153,6 +153,7 @@ cdef int consult(
     cdef float* evidence = community.evidence.f32(0)
     cdef int index, classes = len(community.labels), known = community.plan.classes if local else 0
     cdef bint same_row = label >= 0 and stamp.row == community.learner.predicted_row and not community.echoes_outdated
+    same_row &= not community.learner.effort.active_only  # then the peers may not have been asked
     if community.echoes_outdated:
         refresh_echoes(community, stamp)
     cdef float standing = community.pools.vote(codes, same_row, stamp, classes, label, regional, tracking)

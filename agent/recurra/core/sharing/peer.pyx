@@ -135,8 +135,8 @@ cdef inline float vote_trees(Peer peer, int model, const int8_t* levels, float* 
     cdef const Split* nodes[SIDE_BY_SIDE]
     cdef const Split* node
     cdef const Tip* tip
-    cdef int first, tree, inner, step, unfinished, total = 0
-    for first in range(0, peer.trees, SIDE_BY_SIDE):
+    cdef int tree, inner, step, unfinished, first = 0, total = 0
+    while first < peer.trees:
         for tree in range(SIDE_BY_SIDE):
             nodes[tree] = <const Split*>peer.nodes.u8(peer.roots.u16(model)[min(first + tree, peer.trees - 1)])
         unfinished = True
@@ -153,4 +153,5 @@ cdef inline float vote_trees(Peer peer, int model, const int8_t* levels, float* 
             votes[tip.best] += tip.shares >> 4
             votes[tip.runner_up] += tip.shares & 15
             total += (tip.shares >> 4) + (tip.shares & 15)
+        first += SIDE_BY_SIDE
     return total
