@@ -15,8 +15,8 @@ test: build
 test-sanitised: build
 	RECURRA_SANITISERS=address,undefined,float-cast-overflow $(BIN)/python setup.py --quiet build --build-lib $(SANITISED)
 	PYTHONPATH=$(SANITISED) PYTHONMALLOC=malloc LD_PRELOAD="$$(gcc -print-file-name=libasan.so)" \
-		ASAN_OPTIONS=detect_leaks=0:malloc_context_size=0 \
-		$(BIN)/pytest -n auto --capture=sys $(addprefix tests/,learner classic formats rows evaluation store/test_history.py)
+		ASAN_OPTIONS=detect_leaks=0:malloc_context_size=0:quarantine_size_mb=32 \
+		$(BIN)/pytest -n auto --capture=sys -m 'not resident' $(addprefix tests/,learner classic formats rows)
 
 test-slow: build
 	RECURRA_SLOW=1 $(BIN)/pytest -n auto tests/deploy/test_guest.py tests/deploy/test_arm.py

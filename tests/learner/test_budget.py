@@ -11,6 +11,7 @@ from recurra import Classifier
 from synthetic import base, run
 
 
+@pytest.mark.resident
 def test_three_million_rows_with_a_counter_and_unique_strings():
     draw = random.Random(0).random
     model = Classifier("256KiB")

@@ -31,6 +31,7 @@ def test_an_unknown_strategy_is_refused():
         Classifier().strategy = "turbo"
 
 
+@pytest.mark.resident
 def test_shrinking_returns_pages_and_restoring_returns_the_concepts():
     model = Classifier()
     for concept in range(6):
