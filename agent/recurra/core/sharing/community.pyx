@@ -121,7 +121,7 @@ cdef int refresh_echoes(Community community, const Stamp* stamp) except -1:
     cdef Exemplars ring = community.learner.recent.ring
     cdef int age, classes = len(community.labels)
     for age in range(echo_count(community)):
-        community.pools.vote(ring.codes.i16(ring.slot_at(age)), False, stamp, classes, -1, regional, tracking)
+        community.pools.vote(ring.codes.i16(ring.slot_at(age)), NULL, False, stamp, classes, -1, regional, tracking)
         sign(regional, classes, community.echo_votes.u8((community.plan.labels - 1 - age) % ECHOES))
     community.echoes_outdated = False
     return 0
@@ -156,7 +156,8 @@ cdef int consult(
     same_row &= not community.learner.effort.active_only  # then the peers may not have been asked
     if community.echoes_outdated:
         refresh_echoes(community, stamp)
-    cdef float standing = community.pools.vote(codes, same_row, stamp, classes, label, regional, tracking)
+    cdef const double* readings = community.learner.memory.context.features.readings.f64(0) if label < 0 else NULL
+    cdef float standing = community.pools.vote(codes, readings, same_row, stamp, classes, label, regional, tracking)
     # A learner with few labels is sure of itself only because it knows few classes.
     cdef float own, maturity = community.plan.labels / (community.plan.labels + MATURE_LABELS * standing * standing + 1)
     for index in range(classes):

@@ -57,5 +57,5 @@ cdef class Peer(Part):
 
     cdef list texts(self, Table table)
     cdef int bind(self, FeatureTable local) except -1
-    cdef void read(self, const int16_t* codes, Scales scales, int8_t* levels) noexcept
+    cdef void read(self, const int16_t* codes, const double* readings, Scales scales, int8_t* levels) noexcept
     cdef void predict(self, int model, const int8_t* levels, float* probabilities) noexcept

@@ -1,6 +1,7 @@
 """Checks, binds and runs the models of a summary."""
 
 cimport cython
+from libc.math cimport NAN
 from libc.stdint cimport int32_t
 
 from recurra.core.base.arena cimport F32, F64, U8, U16, Arena
@@ -95,13 +96,19 @@ cdef class Peer(Part):
             self.columns.u16(0)[<int>index] = 1 + local.find(column_key(hash_bytes(field, len(field)), &value))
         return 0
 
-    cdef void read(self, const int16_t* codes, Scales scales, int8_t* levels) noexcept:
-        """A local row, in the sender's frames."""
+    cdef void read(self, const int16_t* codes, const double* readings, Scales scales, int8_t* levels) noexcept:
+        """A local row, in the sender's frames. Its `readings` are more exact than its codes; a stored row has none."""
         cdef int index, column
         cdef const double* frame
+        cdef double value
         for index in range(self.features):
             column, frame = self.columns.u16(0)[index] - 1, self.frames.f64(index)
-            levels[index] = 0 if column < 0 else to_level((scales.decode(column, codes[column]) - frame[0]) / frame[1])
+            if column < 0:
+                levels[index] = 0
+                continue
+            value = readings[column] if readings else NAN
+            value = value if value == value else scales.decode(column, codes[column])
+            levels[index] = to_level((value - frame[0]) / frame[1])
 
     cdef void predict(self, int model, const int8_t* levels, float* probabilities) noexcept:
         """Over the summary's own classes."""

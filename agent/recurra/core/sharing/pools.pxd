@@ -42,8 +42,8 @@ cdef class Pools(Part):
     cdef int open_slots(self, int slots) except -1
     cdef int rescore(self, Peer peer, Record* records) except -1
     cdef float vote(
-        self, const int16_t* codes, bint same_row, const Stamp* stamp, int classes, int label, float* regional,
-        float* tracking
+        self, const int16_t* codes, const double* readings, bint same_row, const Stamp* stamp, int classes, int label,
+        float* regional, float* tracking
     ) except -1
     cdef int review_grid(self) except -1
 

@@ -83,15 +83,15 @@ cdef class Pools(Part):
         for age in reversed(range(min(ring.count, <int>RESCORED_LABELS))):
             slot = ring.slot_at(age)
             region = region_of(self, ring.codes.i16(slot))
-            peer.read(ring.codes.i16(slot), self.learner.scales, levels)
+            peer.read(ring.codes.i16(slot), NULL, self.learner.scales, levels)
             for model in range(peer.models):
                 peer.predict(model, levels, probabilities)
                 count_hit(records + model, region, peer, probabilities, ring.label_at(slot))
         return 0
 
     cdef float vote(
-        self, const int16_t* codes, bint same_row, const Stamp* stamp, int classes, int label, float* regional,
-        float* tracking
+        self, const int16_t* codes, const double* readings, bint same_row, const Stamp* stamp, int classes, int label,
+        float* regional, float* tracking
     ) except -1:
         """Fill in both pools' probabilities; with a label (not -1), then update the records.
 
@@ -120,7 +120,7 @@ cdef class Pools(Part):
                 probabilities = peer.answers.f32(model)
                 if not peer.answered >> model & 1:
                     if not has_read:
-                        peer.read(codes, self.learner.scales, levels)
+                        peer.read(codes, readings, self.learner.scales, levels)
                     peer.predict(model, levels, probabilities)
                     peer.answered, has_read = peer.answered | 1 << model, True
                 skill = max(skill, weights.skills[row])
