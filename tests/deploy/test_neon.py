@@ -11,7 +11,6 @@ HOT = [
     "discriminant.Discriminant_whiten",
     "forest.Forest_learn",
     "forest.Forest_vote",
-    "grower.Grower_score_splits",
     "linear.Linear_learn",
     "linear.Linear_predict",
     "neighbours.Neighbours_vote_far",
@@ -20,6 +19,7 @@ HOT = [
     "scales.Scales_encode",
     "scales.Scales_observe",
     "scales.Scales_standardise",
+    "splits.choose_split",
 ]
 
 ASSEMBLY = """

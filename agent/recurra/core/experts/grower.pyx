@@ -2,14 +2,15 @@
 
 cimport cython
 from libc.math cimport sqrtf
-from libc.stdint cimport int16_t, int32_t, uint8_t, uint16_t, uint32_t, uint64_t
+from libc.stdint cimport int16_t, int32_t, uint8_t, uint16_t, uint32_t
 from libc.string cimport memcpy
 
 from recurra.core.base.arena cimport U32, Arena
-from recurra.core.base.code cimport CODE_LIMIT, Recoding, from_code, to_code
-from recurra.core.base.numeric cimport CLASS_ROOM, LANES, FloatBits, random_below, random_bits
+from recurra.core.base.code cimport CODE_LIMIT, Recoding
+from recurra.core.base.numeric cimport CLASS_ROOM, random_bits
 from recurra.core.base.plan cimport MAX_LEAVES
 from recurra.core.experts.forest cimport LEAF_BASE, MAX_LEAF_SIZE, SHARE_ONE, Node
+from recurra.core.experts.splits cimport Groups, Search, choose_split, find_groups, priority
 
 
 cdef enum:
@@ -18,7 +19,6 @@ cdef enum:
     WORK = 10_000  # for one row of the stream, in units of a stored row that is moved
     LEAST_SPLIT = 4  # rows
     NEWEST_ROWS = 128  # always among a tree's rows
-    SAMPLED_ROWS = 64  # of a class, to score a split
 
 
 @cython.final
@@ -83,9 +83,14 @@ cdef class Grower(Part):
         cdef int32_t* priorities = <int32_t*>self.priorities.data
         cdef int best, size, work = WORK + 16 * self.plan.width + 200 * self.plan.classes
         cdef int32_t urgency
-        self.growth = growth
+        cdef float gain
+        cdef Search search = Search(
+            self.entries.u32(0), &self.plan.dice, self.scales.means(), importances,
+            max(1, <int>(<float>0.22 * sqrtf(self.plan.columns) + <float>0.5)) + growth.extra_passes,
+            growth.few_candidates
+        )
         if not self.count:
-            begin_tree(self, forest, trees, source, importances)
+            begin_tree(self, forest, trees, source, growth.rows, importances)
             work -= 2 * source.count
         while self.count < min(forest.leaves, self.leaves.rows):
             urgency = most_urgent(priorities, self.count)
@@ -99,53 +104,11 @@ cdef class Grower(Part):
                 split_leaf(self, forest, source, best, importances)
                 work -= size
             else:
-                priorities[best] = priority(choose_split(self, source, leaves + best, importances), best)
-                work -= passes(self) * (100 + 20 * min(size, self.plan.classes))
+                gain = choose_split(&search, source, leaves + best) if can_split(self, leaves + best) else 0
+                priorities[best] = priority(gain, best)
+                work -= search.passes * (100 + 20 * min(size, self.plan.classes))
         finish_tree(self, forest, trees)
         return True
-
-    cdef void score_splits(self, Exemplars source, const Groups* groups, const Candidates* tried, Leaf* leaf) noexcept:
-        """Keep in `leaf` the best of these splits, by information gain."""
-        cdef const uint32_t* entries = self.entries.u32(0)
-        cdef const int16_t* first = source.codes.i16(0) + tried.firsts[0]
-        cdef const int16_t* second = source.codes.i16(0) + tried.firsts[1]
-        cdef int16_t[LANES] first_counts, second_counts
-        cdef int16_t[CANDIDATES] counts
-        cdef float[CANDIDATES] above, gains
-        cdef Py_ssize_t index, row, step, width = source.codes.columns
-        cdef int group, lane, size, sampled
-        cdef float scale, count, inverse, total = leaf.end - leaf.start
-        for lane in range(CANDIDATES):
-            above[lane] = gains[lane] = 0
-        for group in range(groups.count):
-            index, size = groups.bounds[group], groups.bounds[group + 1] - groups.bounds[group]
-            step, sampled = 1 + size // SAMPLED_ROWS, 0
-            for lane in range(LANES):
-                first_counts[lane] = second_counts[lane] = 0
-            while index < groups.bounds[group + 1]:
-                row = (entries[index] >> 8) * width
-                count_above(first + row, tried.thresholds, first_counts)
-                count_above(second + row, tried.thresholds + LANES, second_counts)
-                index += step
-                sampled += 1
-            memcpy(counts, first_counts, sizeof(first_counts))
-            memcpy(counts + LANES, second_counts, sizeof(second_counts))
-            scale, inverse = <float>size / <float>sampled, <float>1 / size
-            for lane in range(CANDIDATES):
-                count = <float>counts[lane] * scale
-                above[lane] += count
-                gains[lane] -= entropy(count, size - count, inverse)
-        inverse = 1 / total
-        for lane in range(CANDIDATES):
-            gains[lane] += entropy(above[lane], total - above[lane], inverse)
-            gains[lane] = gains[lane] if min(above[lane], total - above[lane]) > <float>0.5 else 0
-        cdef int32_t best = 0
-        for lane in range(CANDIDATES):
-            best = max(best, priority(gains[lane], lane))
-        lane = best & 255
-        if gains[lane] > max(leaf.gain, <float>1e-3):  # less is rounding
-            leaf.gain, leaf.threshold = gains[lane], tried.thresholds[lane]
-            leaf.column = tried.firsts[lane // LANES] + lane % LANES
 
     cdef int partition(self, Exemplars source, const Leaf* leaf) noexcept:
         """Split a leaf's entries, keeping their order. Returns where the second child's begin."""
@@ -168,13 +131,13 @@ cdef class Grower(Part):
         return leaf.end - moved
 
 
-cdef void begin_tree(Grower grower, Forest forest, int trees, Exemplars source, float* importances) noexcept:
+cdef void begin_tree(Grower grower, Forest forest, int trees, Exemplars source, int rows, float* importances) noexcept:
     cdef int column
     for column in range(grower.plan.width):
         importances[column] = importances[column] * <float>0.9 if importances[column] > <float>1e-9 else 0
     grower.tree = forest.next_tree % trees
     forest.clear_tree(grower.tree)
-    grower.rows, grower.count = sort_by_class(grower, source), 1
+    grower.rows, grower.count = sort_by_class(grower, source, rows), 1
     open_leaf(grower, 0, Leaf(0, grower.rows, 0, 0, 0, 0, 0))
 
 
@@ -205,17 +168,6 @@ cdef void finish_tree(Grower grower, Forest forest, int trees) noexcept:
     grower.count = grower.rows = 0
 
 
-cdef inline int passes(Grower grower) noexcept:
-    return max(1, <int>(<float>0.22 * sqrtf(grower.plan.columns) + <float>0.5)) + grower.growth.extra_passes
-
-
-cdef inline int32_t priority(float gain, int index) noexcept:
-    """Orders as the gains do, and carries an index in its last byte."""
-    cdef FloatBits number
-    number.value = gain
-    return number.bits & ~255 | index
-
-
 cdef inline bint can_split(Grower grower, const Leaf* leaf) noexcept:
     cdef const uint32_t* entries = grower.entries.u32(0)
     if leaf.end - leaf.start < LEAST_SPLIT or leaf.depth >= MAX_DEPTH or not grower.plan.columns:
@@ -231,13 +183,13 @@ cdef inline int32_t most_urgent(const int32_t* priorities, int count) noexcept:
     return top
 
 
-cdef int sort_by_class(Grower grower, Exemplars source) noexcept:
+cdef int sort_by_class(Grower grower, Exemplars source, int wanted) noexcept:
     """Pick the tree's rows: the newest, and an even sample of the others that spares scarce classes."""
     cdef int[CLASS_ROOM] ends, newest
     cdef uint32_t* entries = grower.entries.u32(0)
     cdef int label, age, slot, start, count = 0, total = 0
     cdef uint32_t size, at, step  # `at` and `step` are in 65,536ths of a row
-    cdef float share = min(<float>1, <float>grower.growth.rows / source.count)
+    cdef float share = min(<float>1, <float>wanted / source.count)
     cdef uint32_t draw = <uint32_t>random_bits(&grower.plan.dice)
     for label in range(grower.plan.classes):
         ends[label], newest[label], total = total, 0, total + source.class_counts.u16(0)[label]
@@ -261,103 +213,6 @@ cdef int sort_by_class(Grower grower, Exemplars source) noexcept:
             count += 1
             at += step
     return count
-
-
-cdef inline void find_groups(const uint32_t* entries, const Leaf* leaf, Groups* groups) noexcept:
-    """By galloping and bisection, which suits both two large groups and a hundred small ones."""
-    cdef Py_ssize_t last, span, start = leaf.start
-    groups.count = 0
-    while True:
-        groups.bounds[groups.count] = last = start
-        groups.count += 1
-        if <uint8_t>entries[start] == <uint8_t>entries[leaf.end - 1]:
-            break
-        span = 2
-        while start + span < leaf.end and <uint8_t>entries[start + span] == <uint8_t>entries[start]:
-            span *= 8
-        span = min(span, leaf.end - start)
-        while span > 1:
-            last += span >> 1 & -(<uint8_t>entries[last + (span >> 1)] == <uint8_t>entries[start])
-            span -= span >> 1
-        start = last + 1
-    groups.bounds[groups.count] = leaf.end
-
-
-cdef float choose_split(Grower grower, Exemplars source, Leaf* leaf, const float* importances) noexcept:
-    """Returns how urgent the split is: 0 if the leaf should stay one."""
-    cdef uint64_t* dice = &grower.plan.dice
-    cdef Candidates tried
-    cdef Groups groups
-    cdef int block, lane, columns = grower.plan.columns, few = grower.growth.few_candidates
-    if not can_split(grower, leaf):  # only in a forged state
-        return 0
-    find_groups(grower.entries.u32(0), leaf, &groups)
-    for _ in range(passes(grower)):
-        for block in range(2):
-            tried.firsts[block] = draw_block(dice, columns, importances, block)
-            draw_thresholds(grower, source, &groups, tried.firsts[block], tried.thresholds + block * LANES)
-        for lane in range(CANDIDATES if few and few < CANDIDATES else 0):
-            tried.thresholds[lane] = tried.thresholds[lane] if random_below(dice, CANDIDATES) < few else CODE_LIMIT
-        grower.score_splits(source, &groups, &tried, leaf)
-        if few and leaf.gain:
-            break
-        few = few and CANDIDATES  # the few found nothing, so try all
-    return leaf.gain
-
-
-cdef inline int draw_block(uint64_t* dice, int columns, const float* importances, bint guided) noexcept:
-    """The first of LANES columns around a random one or, if guided, around the most important of four."""
-    cdef int rival, column = random_below(dice, columns)
-    for _ in range(3 if guided else 0):
-        rival = random_below(dice, columns)
-        column = rival if importances[rival] > importances[column] else column
-    return max(0, min(column - random_below(dice, LANES), columns - LANES))
-
-
-cdef inline void draw_thresholds(
-    Grower grower, Exemplars source, const Groups* groups, int first, int16_t* thresholds
-) noexcept:
-    cdef const uint32_t* entries = grower.entries.u32(0)
-    cdef uint64_t* dice = &grower.plan.dice
-    cdef int start = groups.bounds[0], size = groups.bounds[groups.count] - start
-    cdef int one = start + random_below(dice, size), group = 0, lane
-    for lane in range(1, groups.count):
-        group += groups.bounds[lane] <= one
-    cdef int own = groups.bounds[group + 1] - groups.bounds[group]
-    cdef int other = start + random_below(dice, size - own)
-    other += own if other >= groups.bounds[group] else 0
-
-    cdef const int16_t* left = source.codes.i16(entries[one] >> 8) + first
-    cdef const int16_t* right = source.codes.i16(entries[other] >> 8) + first
-    cdef const float* means = grower.scales.means() + first
-    cdef uint64_t[2] bits = [random_bits(dice), random_bits(dice)]
-    cdef uint16_t[LANES] fractions
-    cdef int16_t low, high
-    cdef float gap
-    memcpy(fractions, bits, sizeof(bits))
-    for lane in range(LANES):
-        low, high = min(left[lane], right[lane]), max(left[lane], right[lane])
-        # Where both rows agree, cut on the side of the mean: this suits flags and counts.
-        low -= (low == high) & (low > <int16_t><int32_t>means[lane])
-        thresholds[lane] = low + <int16_t>((<uint32_t><uint16_t>(high - low) * fractions[lane]) >> 16)
-    if grower.growth.few_candidates:  # nearer the middle of the gap, in the readings' own scale
-        for lane in range(LANES):
-            low, high = min(left[lane], right[lane]), max(left[lane], right[lane])
-            if low < high:
-                gap = (from_code(high) - from_code(low)) * (<float>0.25 + fractions[lane] / <float>131072)
-                thresholds[lane] = min(high - 1, to_code(from_code(low) + gap))
-
-
-cdef inline float entropy(float above, float below, float inverse_total) noexcept:
-    """Of a division in two, times its total. A square root stands in for the logarithms, at a third of their cost."""
-    cdef float product = max(above * below, <float>0)
-    return <float>0.6 * sqrtf(product) + <float>1.57 * inverse_total * product
-
-
-cdef inline void count_above(const int16_t* codes, const int16_t* thresholds, int16_t* counts) noexcept:
-    cdef int lane
-    for lane in range(LANES):
-        counts[lane] += codes[lane] > thresholds[lane]
 
 
 cdef void fill_leaf(Grower grower, Forest forest, int index, const Leaf* leaf) noexcept:

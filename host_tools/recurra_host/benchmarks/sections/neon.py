@@ -13,7 +13,7 @@ from recurra_host.benchmarks.results import Table
 from recurra_host.wheels.compiler import compile_modules
 from recurra_host.wheels.project import BuildError, read_project
 
-HOT_MODULES = {"neighbours", "grower", "discriminant", "linear", "forest", "scales"}
+HOT_MODULES = {"neighbours", "grower", "splits", "discriminant", "linear", "forest", "scales"}
 
 # Arithmetic on two lanes or more. Moves, loads and stores do not count: a plain copy of a struct has those too.
 _VECTOR = re.compile(r"\t(?!mov|dup|ins|ld|st|ext\t|zip|uzp|trn|rev)\w+\t.*\bv\d+\.(?:8|16|4|2)[bhsd]")
