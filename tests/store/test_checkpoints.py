@@ -195,7 +195,7 @@ def test_a_start_does_not_hold_a_copy_of_a_larger_model(tmp_path, monkeypatch):
     monkeypatch.setattr(checkpoints, "_MAX_KEPT_CHUNKS", 1)
     draw = random.Random(0).random
     with Simulated(tmp_path, settings=Settings()) as agent:
-        agent.feed({**{f"x{n}": draw() for n in range(40)}, "label": draw() > 0.5} for _ in range(500))
+        agent.feed({**{f"x{n}": draw() for n in range(40)}, "label": draw() > 0.5} for _ in range(5000))
         size = len(agent.model.to_bytes())
     tracemalloc.start()
     with Simulated(tmp_path, settings=Settings()):
