@@ -98,6 +98,18 @@ def test_no_cut_or_flipped_bit_stops_a_start_or_changes_the_model(state, tmp_pat
             agent.labels.label_row("lo")
 
 
+@pytest.mark.parametrize("name", ["model.sqlite", "history.sqlite", "labels.sqlite"])
+def test_a_file_that_ends_inside_a_page_stops_no_start(state, tmp_path, name):
+    with Simulated(state) as agent:
+        agent.labels.label_last("hi", 60)
+        expected = agent.model.to_bytes()
+    for size in range(100, (state / name).stat().st_size, 4096):
+        copy = shutil.copytree(state, tmp_path / str(size))
+        os.truncate(copy / name, size)
+        with Simulated(copy) as agent:
+            assert agent.model.to_bytes() == expected
+
+
 def test_with_no_good_copy_the_start_is_refused_and_nothing_is_touched(state):
     for name in ("model.sqlite", "previous.sqlite"):
         os.truncate(state / name, 5000)

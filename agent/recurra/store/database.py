@@ -16,6 +16,7 @@ PRAGMA synchronous = FULL;
 PRAGMA journal_mode = TRUNCATE;
 """
 _FAILURES = (sqlite3.DatabaseError, UnicodeDecodeError)  # the second when SQLite quotes a damaged schema
+_DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR, sqlite3.SQLITE_CONSTRAINT)
 
 
 def connect(path: str) -> sqlite3.Connection:
@@ -24,8 +25,9 @@ def connect(path: str) -> sqlite3.Connection:
 
 def is_damage(error: Exception) -> bool:
     """Whether an error blames the file's content, and not a full disk, a lock or a permission."""
-    code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF
-    return code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR, sqlite3.SQLITE_CONSTRAINT)
+    code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT)
+    is_cut_short = code == sqlite3.SQLITE_IOERR_SHORT_READ  # a failing disk gives other I/O errors
+    return is_cut_short or code & 0xFF in _DAMAGE
 
 
 class Database:
