@@ -12,9 +12,10 @@ test: build
 	$(BIN)/pytest -n auto
 
 # Needs gcc. Python's own leaks at exit are not ours to report.
+# The sanitiser must find the C++ library at its start, or the first exception inside matplotlib aborts it.
 test-sanitised: build
 	RECURRA_SANITISERS=address,undefined,float-cast-overflow $(BIN)/python setup.py --quiet build --build-lib $(SANITISED)
-	PYTHONPATH=$(SANITISED) PYTHONMALLOC=malloc LD_PRELOAD="$$(gcc -print-file-name=libasan.so)" \
+	PYTHONPATH=$(SANITISED) PYTHONMALLOC=malloc LD_PRELOAD="$$(gcc -print-file-name=libasan.so) libstdc++.so.6" \
 		ASAN_OPTIONS=detect_leaks=0:malloc_context_size=0:quarantine_size_mb=32 \
 		$(BIN)/pytest -n auto --capture=sys -m 'not resident' $(addprefix tests/,learner classic formats rows)
 
